@@ -1,0 +1,19 @@
+# Each folder includes only those above it.
+foreach(folder
+    math
+    spec
+    problem
+    kernels
+    model
+    optim
+    loss
+    train
+    analysis
+    solve
+    store
+    worker
+    service)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

@@ -1,0 +1,111 @@
+// A checked problem: variables, unknowns, and terms with the places where they hold.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/math/expr.h"
+
+namespace pinnion::problem {
+
+inline constexpr int kMaxVariables = 10;
+// The highest total order of a derivative of an unknown.
+inline constexpr int kMaxOrder = 8;
+
+// How many times a field is differentiated in each variable.
+using Order = std::array<uint8_t, kMaxVariables>;
+
+struct Variable {
+  std::string name;
+  double lower = 0;
+  double upper = 0;
+};
+
+// How a field depends on a variable.
+enum class Dependence { kNone, kPlain, kPeriodic };
+
+struct Field {
+  std::string name;
+  std::vector<Dependence> on;  // One for each variable.
+};
+
+// Values at some points, column after column. The first columns are the variables; a region may
+// add others, such as the parts of the normal or a measurement.
+struct Points {
+  int64_t count = 0;
+  int columns = 0;
+  std::vector<double> values;
+
+  Points() = default;
+  Points(int64_t points, int width) : count(points), columns(width), values(points * width) {}
+  double* column(int c) { return values.data() + c * count; }
+  const double* column(int c) const { return values.data() + c * count; }
+};
+
+// Where a field is read: at the term's point, with some variables replaced by constants.
+// Only a tied condition reads at more than one site.
+using Site = std::array<std::optional<double>, kMaxVariables>;
+
+// What a symbol stands for: a column of the points or, if `field` is set, a field's derivative.
+struct Input {
+  int column = -1;
+  int field = -1;
+  Order order = {};
+  int site = 0;
+};
+
+struct Formula {
+  math::Expr expr;  // Symbol k is inputs[k].
+  std::vector<Input> inputs;
+};
+
+// A box, flat in each variable whose bounds are equal.
+struct Patch {
+  std::vector<double> lower;
+  std::vector<double> upper;
+};
+
+// A set of points: the interior, some faces, a point, or the rows of a data file.
+struct Region {
+  std::string text;  // In words: "inside", "x = 0 or x = 1".
+  std::vector<Patch> patches;
+  std::shared_ptr<const Points> table;  // Set for data, which has no patches.
+  int columns = 0;
+  std::vector<Site> sites = {Site{}};
+};
+
+enum class TermKind { kEquation, kCondition, kData };
+
+struct Term {
+  std::string text;
+  std::string path;  // For spec::Source::Error.
+  TermKind kind = TermKind::kEquation;
+  Formula residual;  // Left side minus right side.
+  int region = 0;    // Terms that hold in the same place share a region.
+  double weight = 1;
+};
+
+// A field's true values: a formula in the variables, or a table whose last column is the field.
+struct Reference {
+  int field = 0;
+  math::Expr formula;  // Symbol k is variable k.
+  std::shared_ptr<const Points> table;
+};
+
+class Scope;
+
+struct Problem {
+  std::vector<Variable> variables;
+  std::optional<int> time;  // The variable that is time.
+  std::vector<Field> fields;
+  std::vector<Region> regions;
+  std::vector<Term> terms;
+  std::vector<Reference> references;
+  std::shared_ptr<const Scope> scope;  // The declared names, for ParseFormula.
+};
+
+}  // namespace pinnion::problem
