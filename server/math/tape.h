@@ -1,6 +1,7 @@
 // Expressions compiled to a list of instructions over registers.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -19,5 +20,8 @@ struct Tape {
 
 // Shares common subexpressions between the outputs, and reuses temporary registers.
 Tape Compile(std::span<const Expr> outputs, int inputs);
+
+// The values of `e` at `count` points, on the host. Symbol k at point n is columns[k * count + n].
+std::vector<double> Evaluate(const Expr& e, std::span<const double> columns, int64_t count);
 
 }  // namespace pinnion::math

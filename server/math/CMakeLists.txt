@@ -1,0 +1,1 @@
+pinnion_library(math absl::flat_hash_map)
