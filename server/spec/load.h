@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "pinnion/v1/spec.pb.h"
+#include "server/spec/ranges.h"
 #include "server/spec/source.h"
 
 namespace pinnion::spec {
