@@ -1,0 +1,38 @@
+// Levenberg-Marquardt, with corrections for the residuals' curvature.
+#pragma once
+
+#include "server/optim/damped_solver.h"
+#include "server/optim/optimizer.h"
+
+namespace pinnion::optim {
+
+class GaussNewton : public Optimizer {
+ public:
+  struct Options {
+    double damping = 1e-2;  // As a share of the trace of JᵀJ.
+    int corrections = 2;
+    // The residuals are linear in the weights: the step is undamped, and corrections refine it.
+    bool linear = false;
+  };
+
+  explicit GaussNewton(const Options& options) : options_(options), damping_(options.damping) {}
+
+  Step Advance(LeastSquares& objective, at::Tensor& weights, bool changed) override;
+  State state() const override;
+
+  double damping() const { return damping_; }
+
+ private:
+  struct Trial {
+    at::Tensor step;
+    double loss = 0;
+    double predicted_loss = 0;
+  };
+  Trial Try(LeastSquares& objective, const at::Tensor& weights, const Linearization& linear) const;
+
+  Options options_;
+  double damping_;
+  DampedSolver solver_;
+};
+
+}  // namespace pinnion::optim
