@@ -1,0 +1,1 @@
+pinnion_library(optim libtorch pinnion_proto ${BLAS_LIBRARY})
