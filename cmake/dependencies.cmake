@@ -11,6 +11,8 @@ find_library(BLAS_LIBRARY blas REQUIRED)
 find_path(TORCH_INCLUDE ATen/ATen.h REQUIRED)
 add_library(libtorch INTERFACE)
 target_include_directories(libtorch SYSTEM INTERFACE ${TORCH_INCLUDE})
+# Or ATen/TensorOperators.h includes every operator.
+target_compile_definitions(libtorch INTERFACE AT_PER_OPERATOR_HEADERS)
 foreach(name c10 torch_cpu)
   find_library(${name}_LIBRARY ${name} REQUIRED)
   target_link_libraries(libtorch INTERFACE ${${name}_LIBRARY})

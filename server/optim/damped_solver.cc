@@ -1,5 +1,6 @@
 #include "server/optim/damped_solver.h"
 
+#include <ATen/TensorOperators.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/geqrf.h>

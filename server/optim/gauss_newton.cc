@@ -1,5 +1,6 @@
 #include "server/optim/gauss_newton.h"
 
+#include <ATen/TensorOperators.h>
 #include <ATen/ops/scalar_tensor.h>
 
 #include <algorithm>
