@@ -92,7 +92,7 @@ absl::Status Decoder::ReadMessage(const Node& node, Message& message, const std:
                    absl::StrCat(Quoted(key.scalar), " cannot stand with ", Quoted(rival->name()),
                                 listed ? "; start each with `- `" : "; keep one of them"));
     }
-    const absl::Status status =
+    absl::Status status =
         ReadField(*node.children[i + 1], key.begin, message, *field, Join(path, field->name()));
     if (!status.ok()) return status;
   }
@@ -109,7 +109,7 @@ absl::Status Decoder::ReadField(const Node& node, size_t key, Message& message, 
     if (field.cpp_type() == Field::CPPTYPE_STRING) return ReadLines(node, message, field, path);
     if (node.kind != Node::kList) return ReadEntry(node, message, field, 0, Join(path, "0"));
     for (int i = 0; i < node.children.size(); ++i) {
-      const absl::Status status =
+      absl::Status status =
           ReadEntry(*node.children[i], message, field, i, Join(path, std::to_string(i)));
       if (!status.ok()) return status;
     }

@@ -71,7 +71,7 @@ absl::StatusOr<Loaded> Load(std::string_view text, std::string_view file_name,
   const absl::StatusOr<Node> root = ParseYaml(*file);
   if (!root.ok()) return root.status();
   if (root->is_empty()) return loaded.source.Error("", "the file is empty; a job needs `problem`");
-  const absl::Status status = Decoder(file, loaded.source).ReadMessage(*root, loaded.spec, "");
+  absl::Status status = Decoder(file, loaded.source).ReadMessage(*root, loaded.spec, "");
   if (!status.ok()) return status;
   return Finish(std::move(loaded), sets);
 }

@@ -1,0 +1,81 @@
+# shellcheck shell=bash disable=SC2154
+# Formatting and static checks. Sourced by ./dev, which sets `cache`.
+
+# Sets `files` to the C++ among its arguments, or with none to all of the project's.
+select_files() {
+  (($#)) || set -- server client tests
+  local found
+  found=$(find "$@" -type f -regex '.*\.\(h\|cc\|cu\|cuh\)' -exec realpath --relative-to=. {} +)
+  mapfile -t files < <(grep . <<<"$found" | sort -u)
+}
+
+format() {
+  select_files "$@"
+  ((${#files[@]} == 0)) || clang-format -i "${files[@]}"
+}
+
+# Fills `inputs`: for each compiled source, itself and the checkout's headers that it reads.
+scan_includes() {
+  local rules words
+  rules=$(clang-scan-deps -compilation-database build/compile_commands.json -j "$(nproc)")
+  # Without -r, `read` undoes make's continued lines and escaped spaces.
+  # shellcheck disable=SC2162
+  while read -a words; do
+    local source=${words[1]#"$PWD"/} word
+    [[ $source == build/* ]] && continue
+    for word in "${words[@]:1}"; do
+      [[ $word == "$PWD"/* && $word != "$cache"/* ]] && inputs[$source]+=${word#"$PWD"/}$'\n'
+    done
+  done <<<"$rules"
+  return 0
+}
+
+# All that clang-tidy's verdict on a source depends on, but for the checkout's path.
+tidy_key() {
+  local flags
+  flags=$(grep -F '"command":' build/compile_commands.json | grep -F "$PWD/$1")
+  {
+    echo "$CONDA_PREFIX ${flags//"$PWD"/}"
+    printf '%s' "${inputs[$1]}" | sort -u | xargs -d '\n' sha256sum .clang-tidy
+  } | sha256sum | cut -c1-64
+}
+
+# Prints the sources through which `files` are checked: a header needs one that includes it.
+tidy_sources() {
+  local file source
+  for file in "${files[@]}"; do
+    for source in "${file%.*}.cc" "${!inputs[@]}"; do
+      if [[ $'\n'${inputs[$source]:-} == *$'\n'$file$'\n'* ]]; then
+        echo "$source"
+        break
+      fi
+    done
+  done | sort -u
+}
+
+tidy() {
+  local -A inputs
+  local source key
+  # GCC has the environment's headers built into its search path, and Clang has not.
+  export CPLUS_INCLUDE_PATH=$CONDA_PREFIX/include
+  ninja -C build -t targets all | grep -o '^[^/][^:]*\.pb\.h' | xargs ninja -C build --quiet >/dev/null
+  scan_includes
+  mkdir -p "$cache/tidy"
+  # Only passes are remembered, so a finding is shown until it is mended.
+  # shellcheck disable=SC2016
+  tidy_sources | while read -r source; do
+    key=$cache/tidy/$(tidy_key "$source")
+    [[ -f $key ]] || printf '%s\n' "$source" "$key"
+  done | xargs -r -d '\n' -n 2 -P "$(nproc)" bash -c '
+    echo "clang-tidy $0"
+    if report=$(clang-tidy --quiet -p build "$0" 2>&1); then touch "$1"; else echo "$report"; exit 1; fi'
+}
+
+lint() {
+  local failed=0
+  select_files "$@"
+  buf lint || failed=1
+  ((${#files[@]} == 0)) || clang-format --dry-run --Werror "${files[@]}" || failed=1
+  tidy
+  return $failed
+}
