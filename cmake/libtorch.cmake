@@ -5,6 +5,8 @@
 find_path(TORCH_INCLUDE ATen/ATen.h PATH_SUFFIXES ../../include REQUIRED)
 cmake_path(GET TORCH_INCLUDE PARENT_PATH torch_root)
 add_library(libtorch INTERFACE)
+# Or ATen/TensorOperators.h includes every operator.
+target_compile_definitions(libtorch INTERFACE AT_PER_OPERATOR_HEADERS)
 
 if(NOT TORCH_INCLUDE IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
   # A wheel carries other projects' headers too, which must not hide the ones we link against.
