@@ -47,7 +47,7 @@ struct Points {
 };
 
 // Where a field is read: at the term's point, with some variables replaced by constants.
-// Only a tied condition reads at more than one site.
+// Site 0 replaces none. Only a tied condition reads at other sites.
 using Site = std::array<std::optional<double>, kMaxVariables>;
 
 // What a symbol stands for: a column of the points or, if `field` is set, a field's derivative.
@@ -67,6 +67,10 @@ struct Formula {
 struct Patch {
   std::vector<double> lower;
   std::vector<double> upper;
+  // The outward normal, if the region has columns for it: they follow the variables.
+  std::vector<double> normal;
+
+  bool operator==(const Patch&) const = default;
 };
 
 // A set of points: the interior, some faces, a point, or the rows of a data file.

@@ -1,0 +1,2 @@
+pinnion_library(problem pinnion_math pinnion_spec absl::statusor absl::strings absl::str_format)
+target_link_libraries(pinnion_problem PRIVATE Arrow::arrow_shared)

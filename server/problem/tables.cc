@@ -1,0 +1,174 @@
+#include "server/problem/tables.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "absl/strings/match.h"
+#include "server/problem/csv.h"
+#include "server/problem/size_limits.h"
+#include "server/problem/terms.h"
+
+namespace pinnion::problem {
+namespace {
+
+// The share of its range by which a coordinate may lie outside, as 6.284 does for 2*pi.
+constexpr double kRounding = 1e-3;
+
+// The header, with U read as u where that can mean nothing else.
+std::vector<std::string> ColumnNames(const CsvFile& file, const Scope& scope) {
+  std::vector<std::string> names = file.header();
+  for (std::string& name : names) {
+    if (scope.names.contains(name)) continue;
+    std::vector<std::string> alike;
+    for (const auto& [declared, meaning] : scope.names) {
+      if (absl::EqualsIgnoreCase(name, declared)) alike.push_back(declared);
+    }
+    if (alike.size() == 1 && std::ranges::count(file.header(), alike[0]) == 0) name = alike[0];
+  }
+  return names;
+}
+
+// Each variable's column, or -1.
+std::vector<int> VariableColumns(const CsvFile& file, std::span<const std::string> names,
+                                 const Scope& scope) {
+  std::vector<int> columns(scope.variables.size(), -1);
+  for (int c = 0; c < names.size(); ++c) {
+    const auto variable = std::ranges::find(scope.variables, names[c]);
+    if (variable == scope.variables.end()) continue;
+    int& column = columns[variable - scope.variables.begin()];
+    if (column >= 0) file.FailAt(file.header_row(), c, "column ", column + 1, " has this name too");
+    column = c;
+  }
+  return columns;
+}
+
+[[noreturn]] void FailWithout(const CsvFile& file, const std::string& variable) {
+  file.Fail("the header in row ", file.header_row(), " has no column ", Quoted(variable));
+}
+
+double Coordinate(const CsvFile& file, const Cells& cells, size_t n, int column) {
+  const double value = cells.columns[column][n];
+  if (std::isnan(value)) file.FailAt(cells.rows[n], column, "a variable's cell cannot be empty");
+  return value;
+}
+
+class MeasuredReader {
+ public:
+  MeasuredReader(const CsvFile& file, const Problem& problem, Translator& translator)
+      : file_(file),
+        variables_(problem.variables),
+        translator_(translator),
+        scope_(translator.scope()),
+        names_(ColumnNames(file, scope_)),
+        coordinates_(VariableColumns(file, names_, scope_)) {}
+
+  std::vector<Measured> Run() {
+    // The header first: its faults explain those of the cells.
+    std::map<int, math::Expr> measured;
+    for (int c = 0; c < names_.size(); ++c) {
+      if (!names_[c].empty() && std::ranges::count(coordinates_, c) == 0) {
+        measured[c] = ReadHeader(c);
+      }
+    }
+    std::vector<int> all(names_.size());
+    std::iota(all.begin(), all.end(), 0);
+    cells_ = file_.Read(all);
+
+    std::vector<Measured> result;
+    for (int c : all) {
+      if (std::ranges::count(coordinates_, c) > 0) continue;
+      std::vector<size_t> filled;
+      for (size_t n = 0; n < cells_.rows.size(); ++n) {
+        if (!std::isnan(cells_.columns[c][n])) filled.push_back(n);
+      }
+      if (filled.empty()) continue;
+      if (names_[c].empty()) file_.FailAt(cells_.rows[filled[0]], c, "this column has no header");
+      result.push_back({names_[c], measured[c], Table(c, filled)});
+    }
+    if (result.empty()) {
+      file_.Fail("nothing is measured; add a column of numbers under a header such as ",
+                 Quoted(scope_.fields[0].name));
+    }
+    return result;
+  }
+
+ private:
+  math::Expr ReadHeader(int column) {
+    math::Expr expr;
+    try {
+      const Syntax syntax = ParseExpression(names_[column]);
+      if (syntax.name == "sigma" && !syntax.parts.empty() && !scope_.names.contains("sigma")) {
+        Refuse(0, "columns of noise are not supported; remove it, and give the file a `weight`");
+      }
+      expr = ReadPointwise(syntax, translator_);
+      if (!scope_.Has(expr, Leaf::kField, 0)) Refuse(0, "this names no variable and no unknown");
+    } catch (const Mistake& mistake) {
+      file_.FailAt(file_.header_row(), column, mistake.cause);
+    }
+    for (int symbol : math::Symbols(expr)) {
+      for (int v = 0; v < variables_.size(); ++v) {
+        if (coordinates_[v] < 0 && scope_.DependsOn(scope_.leaf(symbol), v)) {
+          FailWithout(file_, variables_[v].name);
+        }
+      }
+    }
+    return expr;
+  }
+
+  std::shared_ptr<const Points> Table(int measurement, const std::vector<size_t>& rows) {
+    scope_.Store(rows.size() * (variables_.size() + 1));
+    auto table = std::make_shared<Points>(rows.size(), variables_.size() + 1);
+    for (int v = 0; v < variables_.size(); ++v) {
+      std::ranges::transform(rows, table->column(v), [&](size_t n) { return Inside(v, n); });
+    }
+    std::ranges::transform(rows, table->column(variables_.size()),
+                           [&](size_t n) { return cells_.columns[measurement][n]; });
+    return table;
+  }
+
+  double Inside(int v, size_t n) const {
+    const auto& [name, lower, upper] = variables_[v];
+    if (coordinates_[v] < 0) return std::midpoint(lower, upper);  // Nothing measured depends on it.
+    const double value = Coordinate(file_, cells_, n, coordinates_[v]);
+    if (std::max(lower - value, value - upper) > kRounding * (upper - lower)) {
+      file_.FailAt(cells_.rows[n], coordinates_[v], Digits(value), " is outside the domain, where ",
+                   Digits(lower), " <= ", name, " <= ", Digits(upper));
+    }
+    return value;
+  }
+
+  const CsvFile& file_;
+  const std::vector<Variable>& variables_;
+  Translator& translator_;
+  Scope& scope_;
+  std::vector<std::string> names_;
+  std::vector<int> coordinates_;
+  Cells cells_;
+};
+
+}  // namespace
+
+std::vector<Measured> ReadMeasured(std::string_view csv, std::string_view file_name,
+                                   const Problem& problem, Translator& translator) {
+  const CsvFile file(csv, file_name, translator.scope().variables);
+  return MeasuredReader(file, problem, translator).Run();
+}
+
+Points ReadVariables(std::string_view csv, std::string_view file_name, const Scope& scope) {
+  const CsvFile file(csv, file_name, scope.variables);
+  const std::vector<int> columns = VariableColumns(file, ColumnNames(file, scope), scope);
+  for (size_t v = 0; v < columns.size(); ++v) {
+    if (columns[v] < 0) FailWithout(file, scope.variables[v]);
+  }
+  const Cells cells = file.Read(columns);
+  Points points(cells.rows.size(), columns.size());
+  for (int v = 0; v < points.columns; ++v) {
+    for (int64_t n = 0; n < points.count; ++n) {
+      points.column(v)[n] = Coordinate(file, cells, n, columns[v]);
+    }
+  }
+  return points;
+}
+
+}  // namespace pinnion::problem
