@@ -1,5 +1,8 @@
 find_package(GTest CONFIG REQUIRED)
 
+# Job files
+pinnion_test(spec pinnion_spec)
+
 # The language
 
 # The optimizers

@@ -63,8 +63,9 @@ std::string UnknownKey(const Message& message, std::string_view key) {
   if (const std::string home = Home(message, key); !home.empty()) {
     return absl::StrCat(unknown, " here; it belongs under ", Quoted(home));
   }
+  if (key.starts_with('-')) return unknown + "; a list's entry needs a space after its `-`";
   if (absl::StrContains(key, ':') || absl::StrContains(key, '=')) {
-    return unknown + "; write `key: value`, with a space after the colon";
+    return unknown + "; write `key: value`, with a space after the colon, or `- ` before an entry";
   }
   return unknown + Suggest(key, KeyNames(*message.GetDescriptor()));
 }

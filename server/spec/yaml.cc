@@ -5,12 +5,14 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <map>
 #include <sstream>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 
 namespace pinnion::spec {
@@ -32,8 +34,19 @@ size_t SkipProperties(std::string_view text, size_t i) {
   return i;
 }
 
-size_t EscapeLength(char letter) {
-  return letter == 'x' ? 4 : letter == 'u' ? 6 : letter == 'U' ? 10 : 2;
+struct Escape {
+  size_t length;
+  bool blank;  // Whether it stands for white space, or for nothing.
+};
+
+// `text` follows a backslash in double quotes.
+Escape ReadEscape(std::string_view text) {
+  const char letter = At(text, 0);
+  const size_t digits = letter == 'x' ? 2 : letter == 'u' ? 4 : letter == 'U' ? 8 : 0;
+  if (digits == 0) return {2, absl::ascii_isspace(letter) || absl::StrContains("ntrfv", letter)};
+  uint32_t code = 0;
+  const bool ascii = absl::SimpleHexAtoi(text.substr(1, digits), &code) && code < 0x80;
+  return {2 + digits, ascii && absl::ascii_isspace(code)};
 }
 
 // What the builder throws, since a handler of yaml-cpp's events has no other way to stop it.
@@ -48,7 +61,7 @@ class Builder : public YAML::EventHandler {
 
   Node root;
 
-  // Where the innermost list or map in brackets starts that has not ended.
+  // Where the innermost unfinished list or map starts.
   size_t OpenBracket() const { return open_.empty() ? from_ : open_.back().node.begin; }
 
   size_t document() const { return document_; }
@@ -221,9 +234,9 @@ size_t Locate(std::string_view content, size_t begin, std::string_view scalar, s
     at = SkipBlanks(content, at);
     size_t length = style == '\'' && At(content, at) == '\'' ? 2 : 1;
     if (style == '"' && At(content, at) == '\\') {
-      const char letter = At(content, at + 1);
-      length = EscapeLength(letter);
-      if (absl::ascii_isspace(letter) || absl::StrContains("ntrfv", letter)) {
+      const Escape escape = ReadEscape(content.substr(at + 1));
+      length = escape.length;
+      if (escape.blank) {
         at += length;
         continue;
       }
