@@ -6,6 +6,7 @@ pinnion_test(spec pinnion_spec)
 # The language
 
 # The optimizers
+pinnion_test(optim pinnion_optim)
 
 # The engine
 
