@@ -9,17 +9,12 @@
 #include <ATen/ops/ormqr.h>
 
 #include <cmath>
-#include <limits>
 
 #include "server/optim/gram.h"
+#include "server/optim/vectors.h"
 
 namespace pinnion::optim {
 namespace {
-
-double Epsilon(at::ScalarType type) {
-  return type == at::kDouble ? std::numeric_limits<double>::epsilon()
-                             : std::numeric_limits<float>::epsilon();
-}
 
 // Large buffers are kept, since fresh pages cost as much as a tenth of a step.
 void Reserve(at::Tensor& buffer, int64_t rows, int64_t columns, const at::Tensor& like) {

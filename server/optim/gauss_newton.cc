@@ -7,6 +7,8 @@
 #include <cmath>
 #include <limits>
 
+#include "server/optim/vectors.h"
+
 namespace pinnion::optim {
 namespace {
 
@@ -16,7 +18,7 @@ constexpr double kRaise = 4;
 // The least share of the predicted decrease that a step must achieve.
 constexpr double kLeastGain = 1e-3;
 
-double Squares(const at::Tensor& v) { return v.dot(v).item<double>(); }
+double Squares(const at::Tensor& v) { return Dot(v, v); }
 
 }  // namespace
 
@@ -47,7 +49,7 @@ GaussNewton::Trial GaussNewton::Try(LeastSquares& objective, const at::Tensor& w
 Step GaussNewton::Advance(LeastSquares& objective, at::Tensor& weights, bool /*changed*/) {
   const Linearization linear = objective.Linearize(weights);
   Step result{.loss = Squares(linear.residuals),
-              .gradient_norm = 2 * linear.jacobian.mv(linear.residuals).norm().item<double>()};
+              .gradient_norm = 2 * Norm(linear.jacobian.mv(linear.residuals))};
   if (!std::isfinite(result.loss + result.gradient_norm)) {
     result.loss = std::numeric_limits<double>::quiet_NaN();
     return result;
