@@ -34,6 +34,7 @@ scan_includes() {
 tidy_key() {
   local flags
   flags=$(grep -F '"command":' build/compile_commands.json | grep -F "$PWD/$1")
+  flags=${flags//\\\"/} # CMake quotes a path only if it holds a space.
   {
     echo "$CONDA_PREFIX ${flags//"$PWD"/}"
     printf '%s' "${inputs[$1]}" | sort -u | xargs -d '\n' sha256sum .clang-tidy
