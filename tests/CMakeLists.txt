@@ -4,6 +4,8 @@ find_package(GTest CONFIG REQUIRED)
 pinnion_test(spec pinnion_spec)
 
 # The language
+pinnion_test(math pinnion_math)
+pinnion_test(problem pinnion_problem)
 
 # The optimizers
 pinnion_test(optim pinnion_optim)

@@ -62,40 +62,40 @@ PINNION_HOST_DEVICE inline void Run(const Instruction* code, int count, double* 
     SetLanes<Lanes>(out, [&]([[maybe_unused]] int l) -> double { return formula; }); \
     break
     switch (step.op) {
+      PINNION_LANES(kConstant, step.value);
+      PINNION_LANES(kCopy, a[l]);
+      PINNION_LANES(kNegate, -a[l]);
+      PINNION_LANES(kSin, std::sin(a[l]));
+      PINNION_LANES(kCos, std::cos(a[l]));
+      PINNION_LANES(kTan, std::tan(a[l]));
+      PINNION_LANES(kAsin, std::asin(a[l]));
+      PINNION_LANES(kAcos, std::acos(a[l]));
+      PINNION_LANES(kAtan, std::atan(a[l]));
+      PINNION_LANES(kSinh, std::sinh(a[l]));
+      PINNION_LANES(kCosh, std::cosh(a[l]));
+      PINNION_LANES(kTanh, std::tanh(a[l]));
+      PINNION_LANES(kSech, 1 / std::cosh(a[l]));
+      PINNION_LANES(kExp, std::exp(a[l]));
+      PINNION_LANES(kLog, std::log(a[l]));
+      PINNION_LANES(kSqrt, std::sqrt(a[l]));
+      PINNION_LANES(kAbs, std::fabs(a[l]));
+      PINNION_LANES(kErf, std::erf(a[l]));
+      PINNION_LANES(kAdd, a[l] + b[l]);
+      PINNION_LANES(kSubtract, a[l] - b[l]);
+      PINNION_LANES(kMultiply, a[l] * b[l]);
+      PINNION_LANES(kDivide, a[l] / b[l]);
+      PINNION_LANES(kPower, std::pow(a[l], b[l]));
+      PINNION_LANES(kAtan2, std::atan2(a[l], b[l]));
+      // These three pass a NaN on, where fmin and fmax would hide it.
+      PINNION_LANES(kSign, a[l] > 0 ? 1 : a[l] < 0 ? -1 : a[l]);
+      PINNION_LANES(kMin, a[l] < b[l] || a[l] != a[l] ? a[l] : b[l]);
+      PINNION_LANES(kMax, a[l] > b[l] || a[l] != a[l] ? a[l] : b[l]);
+      PINNION_LANES(kLess, a[l] < b[l] ? 1.0 : 0.0);
+      PINNION_LANES(kLessEqual, a[l] <= b[l] ? 1.0 : 0.0);
+      PINNION_LANES(kEqual, a[l] == b[l] ? 1.0 : 0.0);
+      PINNION_LANES(kSelect, a[l] != 0 ? b[l] : c[l]);
       case Op::kSymbol:  // Symbols are registers, so no tape has this.
         break;
-        PINNION_LANES(kConstant, step.value);
-        PINNION_LANES(kCopy, a[l]);
-        PINNION_LANES(kNegate, -a[l]);
-        PINNION_LANES(kSin, std::sin(a[l]));
-        PINNION_LANES(kCos, std::cos(a[l]));
-        PINNION_LANES(kTan, std::tan(a[l]));
-        PINNION_LANES(kAsin, std::asin(a[l]));
-        PINNION_LANES(kAcos, std::acos(a[l]));
-        PINNION_LANES(kAtan, std::atan(a[l]));
-        PINNION_LANES(kSinh, std::sinh(a[l]));
-        PINNION_LANES(kCosh, std::cosh(a[l]));
-        PINNION_LANES(kTanh, std::tanh(a[l]));
-        PINNION_LANES(kSech, 1 / std::cosh(a[l]));
-        PINNION_LANES(kExp, std::exp(a[l]));
-        PINNION_LANES(kLog, std::log(a[l]));
-        PINNION_LANES(kSqrt, std::sqrt(a[l]));
-        PINNION_LANES(kAbs, std::fabs(a[l]));
-        PINNION_LANES(kErf, std::erf(a[l]));
-        PINNION_LANES(kAdd, a[l] + b[l]);
-        PINNION_LANES(kSubtract, a[l] - b[l]);
-        PINNION_LANES(kMultiply, a[l] * b[l]);
-        PINNION_LANES(kDivide, a[l] / b[l]);
-        PINNION_LANES(kPower, std::pow(a[l], b[l]));
-        PINNION_LANES(kAtan2, std::atan2(a[l], b[l]));
-        // These three pass a NaN on, where fmin and fmax would hide it.
-        PINNION_LANES(kSign, a[l] > 0 ? 1 : a[l] < 0 ? -1 : a[l]);
-        PINNION_LANES(kMin, a[l] < b[l] || a[l] != a[l] ? a[l] : b[l]);
-        PINNION_LANES(kMax, a[l] > b[l] || a[l] != a[l] ? a[l] : b[l]);
-        PINNION_LANES(kLess, a[l] < b[l] ? 1.0 : 0.0);
-        PINNION_LANES(kLessEqual, a[l] <= b[l] ? 1.0 : 0.0);
-        PINNION_LANES(kEqual, a[l] == b[l] ? 1.0 : 0.0);
-        PINNION_LANES(kSelect, a[l] != 0 ? b[l] : c[l]);
     }
 #undef PINNION_LANES
   }
