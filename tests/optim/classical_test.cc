@@ -15,9 +15,9 @@ namespace {
 struct Method {
   const char* name;
   const char* stage;
-  int steps;             // Enough for each problem below.
-  bool curvature;        // Whether it is expected to beat ill-conditioning.
-  bool never_uphill;     // Such a method also survives NaN, and stops by itself.
+  int steps;          // Enough for each problem below.
+  bool curvature;     // Whether it is expected to beat ill-conditioning.
+  bool never_uphill;  // Such a method also survives NaN, and stops by itself.
 };
 
 // NNCG's damping is in the loss's units, so only without it is NNCG invariant.

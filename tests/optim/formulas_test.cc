@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numbers>
 #include <string>
 #include <vector>
 
@@ -41,8 +43,8 @@ TEST(Adam, FollowsItsFormula) {
       const double g = gradient[i] + 0.3 * w[i];
       m[i] = 0.8 * m[i] + 0.2 * g;
       v[i] = 0.9 * v[i] + 0.1 * g * g;
-      w[i] -= rate * m[i] / (1 - std::pow(0.8, t)) /
-              (std::sqrt(v[i] / (1 - std::pow(0.9, t))) + 0.01);
+      w[i] -=
+          rate * m[i] / (1 - std::pow(0.8, t)) / (std::sqrt(v[i] / (1 - std::pow(0.9, t))) + 0.01);
     }
     EXPECT_DOUBLE_EQ(run.Advance().details.at("step_length"), rate);
     ASSERT_LT(RelativeError(run.weights, Vector(w)), 1e-13);
@@ -239,53 +241,50 @@ TEST(Nystrom, GivesADownhillDirectionOnIndefiniteMatrices) {
 
 // A cubic, fitted to 20 points on [-pi, pi] one point at a time.
 struct Regression {
-  explicit Regression(const std::function<at::Tensor(const at::Tensor&)>& target) {
-    const at::Tensor x = at::linspace(-M_PI, M_PI, 20, at::kDouble);
+  Regression(const std::function<at::Tensor(const at::Tensor&)>& target, const std::string& stage,
+             int epochs) {
+    const at::Tensor x = at::linspace(-std::numbers::pi, std::numbers::pi, 20, at::kDouble);
+    Problem all;
     all.a = x.unsqueeze(1).pow(Vector({0, 1, 2, 3}));
     all.b = all.a * 0;
     all.c = -target(x);
     all.start = Random({4}, 1) * 0.3;
-  }
-
-  // Each epoch's sum of the points' losses, taken just after their steps.
-  std::vector<double> Train(const std::string& stage, int epochs) {
     Problem batch = all;
     Descender run(stage, batch);
-    std::vector<double> sums(epochs);
-    for (double& sum : sums) {
-      for (int i = 0; i < 20; ++i) {
-        batch.a = all.a.narrow(0, i, 1);
-        batch.b = all.b.narrow(0, i, 1);
-        batch.c = all.c.narrow(0, i, 1);
-        run.Advance(/*changed=*/true);
-        sum += batch.Value(run.weights);
-      }
+    for (int step = 0; step < 20 * epochs; ++step) {
+      batch.a = all.a.narrow(0, step % 20, 1);
+      batch.b = all.b.narrow(0, step % 20, 1);
+      batch.c = all.c.narrow(0, step % 20, 1);
+      run.Advance(/*changed=*/true);
+      if (step < 20 * (epochs - 1)) continue;
+      running_loss += batch.Value(run.weights);
       losses.push_back(all.Value(run.weights));
     }
     weights = run.weights;
-    return sums;
   }
 
-  Problem all;
   at::Tensor weights;
-  std::vector<double> losses;  // On all points, after each epoch.
+  // In the last epoch: the sum of each point's loss just after its step, and the loss on all
+  // points after each step.
+  double running_loss = 0;
+  std::vector<double> losses;
 };
 
 constexpr char kFixedStepLbfgs[] = "lbfgs { history: 10 iterations: 4 learning_rate: 1 batch: 1 }";
 
 TEST(Minibatches, FixedStepLbfgsFitsACubic) {
-  Regression cubic([](const at::Tensor& x) { return x.pow(3) + x * x * 2 - x * 3 + 5; });
-  cubic.Train(kFixedStepLbfgs, 20);
-  EXPECT_LT(RelativeError(cubic.weights, Vector({5, -3, 2, 1})), 1e-3);
+  const auto cubic = [](const at::Tensor& x) { return x.pow(3) + x * x * 2 - x * 3 + 5; };
+  EXPECT_LT(RelativeError(Regression(cubic, kFixedStepLbfgs, 40).weights, Vector({5, -3, 2, 1})),
+            1e-3);
 }
 
-TEST(Minibatches, AdamSettlesOnASineAndLbfgsDoesNot) {
-  Regression adam([](const at::Tensor& x) { return x.sin(); });
-  Regression lbfgs = adam;
-  EXPECT_NEAR(adam.Train("adam { weight_decay: 1e-4 batch: 1 }", 900).back(), 0.1249, 1e-4);
-  lbfgs.Train(kFixedStepLbfgs, 20);
-  EXPECT_GT(*std::ranges::max_element(lbfgs.losses.begin() + 10, lbfgs.losses.end()),
-            2 * adam.losses.back());
+TEST(Minibatches, AdamSettlesOnASineWhileLbfgsJumpsAbout) {
+  const auto sine = [](const at::Tensor& x) { return x.sin(); };
+  const Regression adam(sine, "adam { weight_decay: 1e-4 batch: 1 }", 650);
+  EXPECT_NEAR(adam.running_loss, 0.1249, 1e-4);
+  EXPECT_LT(std::ranges::max(adam.losses), 1.1 * std::ranges::min(adam.losses));
+  const Regression lbfgs(sine, kFixedStepLbfgs, 20);
+  EXPECT_GT(std::ranges::max(lbfgs.losses), 5 * std::ranges::min(lbfgs.losses));
 }
 
 }  // namespace

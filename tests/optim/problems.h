@@ -150,7 +150,9 @@ inline Context ContextFor(const Problem& problem) {
 
 struct Descender {
   Descender(const v1::Stage& stage, Problem& problem, const Context& context)
-      : problem(problem), optimizer(MakeOptimizer(stage, context)), weights(problem.start.clone()) {}
+      : problem(problem),
+        optimizer(MakeOptimizer(stage, context)),
+        weights(problem.start.clone()) {}
   Descender(const std::string& stage, Problem& problem)
       : Descender(ParseStage(stage), problem, ContextFor(problem)) {}
 

@@ -75,7 +75,8 @@ TEST(Stage, SizesDenseMethodsBeyondTheRangeOfIntegers) {
 }
 
 TEST(Stage, AnInterruptionEndsAStepAtOnceAndIsNoFailure) {
-  for (const char* stage : {"nncg { rank: 5 damping: 0 }", "newton {}", "lbfgs { iterations: 99 }"}) {
+  for (const char* stage :
+       {"nncg { rank: 5 damping: 0 }", "newton {}", "lbfgs { iterations: 99 }"}) {
     for (const int budget : {0, 3, 8, 15}) {
       Problem problem = Quadratic(40, 1e8);
       Context context = ContextFor(problem);
