@@ -45,14 +45,12 @@ download_micromamba() {
 }
 
 packages() {
-  # Without nodefaults, conda adds the user's other channels.
-  sed 's/^  - conda-forge$/&\n  - nodefaults/' environment.yml |
-    if [[ $1 == cuda ]]; then
-      grep -vE '^  - lib(torch|openblas|blas)='
-      cat cmake/cuda-packages.txt
-    else
-      cat
-    fi
+  if [[ $1 == cuda ]]; then
+    grep -vE '^  - lib(torch|openblas|blas)=' environment.yml
+    cat cmake/cuda-packages.txt
+  else
+    cat environment.yml
+  fi
 }
 
 create_environment() (
