@@ -117,13 +117,16 @@ class CellReader {
       return arrow::csv::InvalidRowResult::Error;
     };
     BlockParser parser(options, width, first_row, kMaxCsvRowBytes / width);
-    // A block that ended inside a CRLF would make two rows of one.
-    std::string_view block = rest.substr(0, kMaxCsvRowBytes + 2);
-    const bool last = block.size() == rest.size();
-    if (!last) absl::ConsumeSuffix(&block, "\r");
+    // Arrow's ParseFinal would take all that follows an open quote for one cell, so the last row
+    // gets its line's end here. Any other block must not end inside a CRLF.
+    std::string block(rest.substr(0, kMaxCsvRowBytes + 2));
+    if (block.size() == rest.size()) {
+      block += '\n';
+    } else if (block.ends_with('\r')) {
+      block.pop_back();
+    }
     uint32_t used = 0;
-    const arrow::Status status =
-        last ? parser.ParseFinal(block, &used) : parser.Parse(block, &used);
+    const arrow::Status status = parser.Parse(block, &used);
     if (ragged) {
       file_.Fail("row ", ragged->row, " has ", ragged->column, " cells, and the header has ", width,
                  file_.separator_ == ',' && ragged->column > width
@@ -134,7 +137,7 @@ class CellReader {
       file_.Fail("row ", first_row, " has a quote that is never closed, or more than ",
                  kMaxCsvRowBytes, " bytes");
     }
-    rest.remove_prefix(used);
+    rest.remove_prefix(std::min<size_t>(used, rest.size()));
 
     std::vector<int64_t> rows;
     for (int64_t row = first_row; rows.size() < parser.num_rows(); ++row) {

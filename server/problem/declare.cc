@@ -146,8 +146,10 @@ Problem ReadDeclarations(const v1::ProblemSpec& spec, Scope& scope) {
     RefuseAt("problem.unknowns", "a problem needs `unknowns`, such as [u]");
   }
   std::vector<Translator::Definition> definitions;
-  ForEachLine("define", spec.define(),
-              [&](const Line& line) { definitions.push_back(ParseDefinition(line)); });
+  ForEachLine("define", spec.define(), [&](const Line& line) {
+    definitions.push_back(ParseDefinition(line));
+    scope.Spend(line.text.size(), 0);  // All these trees are held at once.
+  });
 
   Translator translator(scope);
   std::vector<Range> ranges;
@@ -156,17 +158,17 @@ Problem ReadDeclarations(const v1::ProblemSpec& spec, Scope& scope) {
   Within("problem.time", [&] { DeclareTime(spec.time(), scope); });
   ForEachLine("unknowns", spec.unknowns(),
               [&](const Line& line) { DeclareUnknown(line, translator); });
-  for (const Translator::Definition& definition : definitions) {
-    const std::string& name = definition.head.name;
+  std::vector<std::string> defined;
+  for (Translator::Definition& definition : definitions) {
+    const std::string path = definition.path;
+    const std::string& name = defined.emplace_back(definition.head.name);
     if (const auto v = std::ranges::find(scope.variables, name); v != scope.variables.end()) {
       RefuseAt(ranges[v - scope.variables.begin()].path, name,
-               " is defined, so this is a cut: ", kOnlyBoxes);
+               " is also under `define`, so this is a cut: ", kOnlyBoxes);
     }
-    Within(definition.path, [&] { translator.Define(definition); });
+    Within(path, [&] { translator.Define(std::move(definition)); });
   }
-  for (const Translator::Definition& definition : definitions) {
-    translator.Find(definition.head.name, 0);
-  }
+  for (const std::string& name : defined) translator.Find(name, 0);
   ForEachLine("conditions", spec.conditions(), [&](const Line& line) {
     if (const auto periodicity = ParsePeriodicity(line.text)) MakePeriodic(*periodicity, scope);
   });

@@ -13,7 +13,10 @@ using math::Expr;
 
 Expr Scope::SymbolFor(const Leaf& leaf) {
   const auto [entry, fresh] = symbols_.try_emplace(leaf, leaves_.size());
-  if (fresh) leaves_.push_back(leaf);
+  if (fresh) {
+    leaves_.push_back(leaf);
+    work_ += 10;  // A leaf takes the memory of that many operations.
+  }
   return Expr::Symbol(entry->second);
 }
 
@@ -49,7 +52,6 @@ Expr Scope::DifferentiateField(Leaf leaf, int variable, int offset) {
     Refuse(offset, "this takes a derivative of ", name, " of an order above the limit of ",
            kMaxOrder);
   }
-  Spend(kMaxVariables, offset);  // A leaf is as large as several operations.
   return SymbolFor(leaf);
 }
 

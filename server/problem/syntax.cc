@@ -135,13 +135,10 @@ class Parser {
     if (next().kind == Token::kEnd || (next().kind == Token::kSign && !Sees({"("}))) return;
     if (SeesKeyword() || Sees({"weight"})) return;
     const std::string keywords[] = {"where", "weight"};
-    if (const std::string hint = DidYouMean(next().text, keywords); !hint.empty()) {
-      Refuse(next().begin, "unexpected ", Quoted(next().text), hint);
-    }
     Refuse(next().begin, "an operator is missing before ", Quoted(next().text),
            "; write a product as ",
            Quoted(absl::StrCat(left.In(line_), "*", Sees({"("}) ? "(...)" : next().text)),
-           ", a function as sin(x), and a place after `at`");
+           ", a function as sin(x), and a place after `at`", DidYouMean(next().text, keywords));
   }
 
   bool SeesKeyword() const { return Sees({"at", "on", "where", "for", "and", "or"}); }

@@ -14,6 +14,10 @@ namespace {
 
 using math::Expr;
 
+std::string OneLine(std::string_view text) {
+  return absl::StrJoin(absl::StrSplit(text, absl::ByAsciiWhitespace(), absl::SkipEmpty()), " ");
+}
+
 // Reads one `left = right` of a line.
 class TermReader {
  public:
@@ -54,7 +58,7 @@ class TermReader {
     }
     if (place_) region_.patches = Narrowed();
     region_.sites = sited_.sites;
-    region_.text = PlaceText();
+    region_.text = OneLine(PlaceText());
     CheckPatches();
     if (scope_.Has(sited_.residual, Leaf::kNormal, offset_)) AddNormals();
   }
@@ -250,8 +254,7 @@ void AddTerms(const Line& line, TermKind kind, Translator& translator, Problem& 
         sides.size() == 2 ? std::string(line.text)
                           : absl::StrCat(sides[k].In(line.text), " = ", sides[pivot].In(line.text),
                                          line.text.substr(statement.body.end));
-    AddTerm({.text = absl::StrJoin(
-                 absl::StrSplit(text, absl::ByAsciiWhitespace(), absl::SkipEmpty()), " "),
+    AddTerm({.text = OneLine(text),
              .path = line.path,
              .kind = kind,
              .residual = reader.residual(),

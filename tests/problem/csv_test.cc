@@ -132,6 +132,9 @@ TEST(ReadPoints, IgnoresOtherColumnsAndTheDomain) {
             (Values{2, 99}));
   EXPECT_EQ(ReadPoints(problem, "x,u\n1,2\n", "p.csv").status().message(),
             "p.csv: the header in row 1 has no column `t`");
+  EXPECT_TRUE(absl::StrContains(
+      ReadPoints(problem, "x,t,note\n1,2,\"open\n3,4,lost\n", "p.csv").status().message(),
+      "row 2 has a quote that is never closed"));
   const Problem line = *Declare(ToSpec({.domain = {"0 <= x <= 1"}}));
   EXPECT_EQ(ReadPoints(line, "x\n0,5\n\n1\n", "p.csv")->values, (Values{0.5, 1}));
 }
