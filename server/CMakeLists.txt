@@ -10,6 +10,7 @@ foreach(folder
     train
     analysis
     solve
+    wire
     store
     worker
     service)

@@ -1,0 +1,141 @@
+#include "server/service/intake.h"
+
+#include <filesystem>
+#include <set>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "server/problem/build.h"
+#include "server/service/results.h"
+#include "server/solve/job.h"
+#include "server/solve/spectrum.h"
+#include "server/spec/load.h"
+#include "server/wire/macros.h"
+#include "server/wire/protocol.h"
+
+namespace pinnion::service {
+namespace {
+
+constexpr size_t kMaxFiles = 256;
+constexpr size_t kMaxNameBytes = 4096;
+constexpr size_t kMaxLabelBytes = 200;
+
+absl::StatusOr<spec::Loaded> Load(store::Store& store, const v1::JobSource& source) {
+  const std::vector<std::string> sets(source.sets().begin(), source.sets().end());
+  switch (source.kind_case()) {
+    case v1::JobSource::kText:
+      return spec::Load(source.text(), source.file_name().empty() ? "job" : source.file_name(),
+                        sets);
+    case v1::JobSource::kSpec:
+      return spec::Load(source.spec(), sets);
+    case v1::JobSource::kJobId: {
+      RETURN_IF_ERROR(EndedJob(store, source.job_id()).status());
+      ASSIGN_OR_RETURN(const std::string text, store.ReadFile(source.job_id(), wire::kJobFile));
+      return spec::Load(text, wire::kJobFile, sets);
+    }
+    default:
+      return absl::InvalidArgumentError("the request's `source` needs `text`, `spec` or `job_id`");
+  }
+}
+
+// Makes each line of `data` and `reference` name its file as it is stored.
+void Rename(const std::vector<v1::InputFile>& inputs, v1::ProblemSpec& problem) {
+  for (const auto list : {&v1::ProblemSpec::mutable_data, &v1::ProblemSpec::mutable_reference}) {
+    for (std::string& line : *(problem.*list)()) {
+      v1::ProblemSpec alone;
+      *(alone.*list)()->Add() = line;
+      const std::vector<std::string> named = problem::NeededFiles(alone);
+      for (const v1::InputFile& input : inputs) {
+        if (named != std::vector{input.name()}) continue;
+        line.replace(line.find(input.name()), input.name().size(), input.stored_name());
+      }
+    }
+  }
+}
+
+}  // namespace
+
+absl::Status Upload::Add(const v1::Chunk& chunk) {
+  bytes_ += chunk.data().size();
+  if (bytes_ > wire::kMaxUploadBytes || chunk.name().size() > kMaxNameBytes ||
+      (files_.size() == kMaxFiles && !files_.contains(chunk.name()))) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("a request may carry ", kMaxFiles, " files and ", wire::kMaxUploadBytes >> 30,
+                     " GiB, under names of ", kMaxNameBytes, " bytes"));
+  }
+  files_[chunk.name()] += chunk.data();
+  return absl::OkStatus();
+}
+
+std::vector<v1::InputFile> StoredNames(const std::vector<std::string>& names) {
+  // In lower case, because some file systems ignore it.
+  std::set<std::string> taken(wire::kResultFiles.begin(), wire::kResultFiles.end());
+  std::vector<v1::InputFile> inputs;
+  for (const std::string& name : names) {
+    std::filesystem::path base = std::filesystem::path(name).filename();
+    if (base.empty() || base.string().starts_with('.')) base = "data" + base.string();
+    std::string stored = base;
+    for (int n = 2; !taken.insert(absl::AsciiStrToLower(stored)).second; ++n) {
+      stored = absl::StrCat(base.stem().string(), "-", n, base.extension().string());
+    }
+    inputs.emplace_back().set_name(name);
+    inputs.back().set_stored_name(stored);
+  }
+  return inputs;
+}
+
+absl::StatusOr<std::vector<v1::InputFile>> ListInputs(store::Store& store,
+                                                      const v1::JobSource& source) {
+  ASSIGN_OR_RETURN(const spec::Loaded loaded, Load(store, source));
+  const std::vector<std::string> names = problem::NeededFiles(loaded.spec.problem());
+  if (names.size() > kMaxFiles) {
+    return loaded.source.Error("problem", absl::StrCat("a job may read ", kMaxFiles, " files"));
+  }
+  return StoredNames(names);
+}
+
+absl::StatusOr<Accepted> Accept(store::Store& store, const v1::SubmitJobRequest& request,
+                                Files files) {
+  if (request.label().size() > kMaxLabelBytes) {
+    return absl::InvalidArgumentError(absl::StrCat("a label may have ", kMaxLabelBytes, " bytes"));
+  }
+  const v1::JobSource& source = request.source();
+  ASSIGN_OR_RETURN(const spec::Loaded loaded, Load(store, source));
+  std::vector<std::string> needed = problem::NeededFiles(loaded.spec.problem());
+  const std::vector<std::string> tables = needed;
+  if (request.has_spectrum()) needed.emplace_back(wire::kStateFile);
+  for (const std::string& name : needed) {
+    if (files.contains(name)) continue;
+    if (!source.has_job_id()) {
+      return absl::InvalidArgumentError(absl::StrCat("the job needs ", name, ", which was not sent"));
+    }
+    ASSIGN_OR_RETURN(files[name], store.ReadFile(source.job_id(), name));
+  }
+
+  ASSIGN_OR_RETURN(solve::Job job, solve::Prepare(loaded, files));
+  Accepted accepted;
+  if (request.has_spectrum()) {
+    RETURN_IF_ERROR(solve::CheckSpectrum(job, files[wire::kStateFile], request.spectrum()));
+    *accepted.job.mutable_spectrum_spec() = request.spectrum();
+    accepted.inputs[wire::kStateFile] = std::move(files[wire::kStateFile]);
+  }
+  accepted.job.set_name(job.spec.name());
+  accepted.job.set_label(request.label());
+  accepted.job.set_device(job.spec.device());
+  *accepted.job.mutable_plan() = std::move(job.plan);
+  accepted.spec = job.spec;
+
+  const std::vector<v1::InputFile> inputs = StoredNames(tables);
+  for (const v1::InputFile& input : inputs) {
+    accepted.inputs[input.stored_name()] = std::move(files[input.name()]);
+  }
+  Rename(inputs, *job.spec.mutable_problem());
+  accepted.inputs[wire::kJobFile] = spec::ToYaml(job.spec);
+  // A record that cannot be read back would break every list of jobs.
+  if (!v1::Job().ParseFromString(accepted.job.SerializeAsString())) {
+    return absl::InvalidArgumentError("the job holds text that is not UTF-8");
+  }
+  return accepted;
+}
+
+}  // namespace pinnion::service

@@ -1,0 +1,30 @@
+// What /metrics shows. No label holds text that a user chose.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "server/service/roster.h"
+#include "server/store/store.h"
+
+namespace pinnion::service {
+
+// Safe on any thread.
+class Metrics {
+ public:
+  Metrics(store::Store& store, Roster& roster);
+  ~Metrics();
+
+  // Starts the HTTP server on HOST:PORT, and returns the port.
+  absl::StatusOr<int> Expose(const std::string& address);
+
+  void CountCall(const std::string& method, absl::StatusCode code, absl::Duration duration);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace pinnion::service

@@ -1,0 +1,37 @@
+// The files of a job that has ended: those stored, and those written from its record and events.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "pinnion/v1/job.pb.h"
+#include "server/store/store.h"
+
+namespace pinnion::service {
+
+// A number that is missing or not finite is null.
+std::string SummaryJson(const v1::Job& job);
+
+// A row for each progress event of the last attempt.
+std::string HistoryCsv(const v1::Plan& plan, std::span<const v1::Event> events);
+
+// A row for each node of each density.
+std::string SpectrumCsv(const v1::Spectrum& spectrum);
+
+// FailedPrecondition if the job has no results yet.
+absl::StatusOr<v1::Job> EndedJob(store::Store& store, std::string_view id);
+
+using ChunkSink = absl::FunctionRef<absl::Status(v1::Chunk)>;
+
+// A stored file.
+absl::Status SendFile(store::Store& store, const std::string& id, const std::string& name,
+                      ChunkSink send);
+
+// The files in `names`, or all if that is empty.
+absl::Status SendResults(store::Store& store, const v1::Job& job, std::vector<std::string> names,
+                         ChunkSink send);
+
+}  // namespace pinnion::service

@@ -1,0 +1,5 @@
+# What the three programs share. The client links nothing else under server/.
+if(PINNION_SERVICE)
+  find_package(OpenSSL REQUIRED)
+  pinnion_library(wire pinnion_grpc absl::statusor absl::strings utf8_range::utf8_validity OpenSSL::Crypto)
+endif()

@@ -1,0 +1,64 @@
+#include "server/wire/channel.h"
+
+#include <grpcpp/client_context.h>
+#include <grpcpp/create_channel.h>
+#include <grpcpp/server_builder.h>
+
+#include "server/wire/text.h"
+#include "server/wire/token.h"
+
+namespace pinnion::wire {
+namespace {
+
+// A peer that is frozen or cut off is noticed within the sum of these.
+constexpr int kPingEveryMs = 10'000;
+constexpr int kPingTimeoutMs = 20'000;
+// Files go in chunks, but a spectrum of many terms is one message.
+constexpr int kMaxMessageBytes = 32 << 20;
+
+template <typename Set>
+void SetShared(Set set) {
+  set(GRPC_ARG_KEEPALIVE_TIME_MS, kPingEveryMs);
+  set(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kPingTimeoutMs);
+  set("grpc.http2.ping_timeout_ms", kPingTimeoutMs);
+  set(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  set(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, kMaxMessageBytes);
+}
+
+}  // namespace
+
+Connection::Connection(const std::string& address, const std::string& token)
+    : authorization_(kBearer + token) {
+  grpc::ChannelArguments arguments;
+  SetShared([&](const char* key, int value) { arguments.SetInt(key, value); });
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
+  // A new connection tries at once, and does not inherit an old one's back-off.
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  // Otherwise http_proxy would carry the local token off the machine.
+  if (IsLocal(address)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  channel_ = grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+}
+
+std::unique_ptr<grpc::ClientContext> Connection::NewContext() const {
+  auto context = std::make_unique<grpc::ClientContext>();
+  context->AddMetadata(kAuthorization, authorization_);
+  return context;
+}
+
+void Configure(grpc::ServerBuilder& builder) {
+  SetShared([&](const char* key, int value) { builder.AddChannelArgument(key, value); });
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
+                             kPingEveryMs / 2);
+  // Otherwise two servers share a port in silence.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+}
+
+grpc::Status ToGrpc(const absl::Status& status) {
+  return {static_cast<grpc::StatusCode>(status.code()), Brief(status.message())};
+}
+
+absl::Status FromGrpc(const grpc::Status& status) {
+  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+}
+
+}  // namespace pinnion::wire

@@ -1,0 +1,41 @@
+// Both ends of a gRPC connection, set in one place so that they agree.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace grpc {
+class Channel;
+class ClientContext;
+class ServerBuilder;
+class Status;
+}  // namespace grpc
+
+namespace pinnion::wire {
+
+inline constexpr char kAuthorization[] = "authorization";
+inline constexpr char kBearer[] = "Bearer ";
+
+// The caller's end. It connects at the first call. Safe on any thread.
+class Connection {
+ public:
+  Connection(const std::string& address, const std::string& token);
+
+  const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
+  // For one call, with the token.
+  std::unique_ptr<grpc::ClientContext> NewContext() const;
+
+ private:
+  std::shared_ptr<grpc::Channel> channel_;
+  std::string authorization_;
+};
+
+void Configure(grpc::ServerBuilder& builder);
+
+grpc::Status ToGrpc(const absl::Status& status);
+absl::Status FromGrpc(const grpc::Status& status);
+
+}  // namespace pinnion::wire

@@ -1,0 +1,7 @@
+if(PINNION_SERVICE)
+  pinnion_library(worker pinnion_wire absl::log absl::log_initialize)
+  if(TARGET pinnion_solve)
+    target_link_libraries(pinnion_worker PUBLIC pinnion_solve)
+    pinnion_program(pinnion-worker pinnion_worker CLI11::CLI11)
+  endif()
+endif()

@@ -1,0 +1,22 @@
+// Runs one job on the engine. It knows nothing of the server.
+#pragma once
+
+#include <string>
+
+#include "pinnion/v1/worker_service.pb.h"
+#include "server/problem/build.h"
+#include "server/solve/solve.h"
+
+namespace pinnion::worker {
+
+struct Result {
+  v1::Ending ending;
+  problem::Files outputs;
+};
+
+// `inputs` are job.yaml and the files beside it. A job that asks for the CPU gets it, whatever
+// `device` is.
+Result RunAttempt(const v1::Job& job, const problem::Files& inputs, const std::string& device,
+                  const solve::Observer& observer);
+
+}  // namespace pinnion::worker
