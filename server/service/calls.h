@@ -118,7 +118,8 @@ class Feed : public grpc::ServerWriteReactor<Response> {
       lock.unlock();
       if (cancelled) return End(absl::CancelledError());
       absl::StatusOr<std::optional<Response>> next = source_();
-      if (!next.ok()) return End(absl::IsOutOfRange(next.status()) ? absl::OkStatus() : next.status());
+      if (!next.ok())
+        return End(absl::IsOutOfRange(next.status()) ? absl::OkStatus() : next.status());
       if (next->has_value()) {
         response_ = **std::move(next);
         return this->StartWrite(&response_);

@@ -40,16 +40,22 @@ absl::StatusOr<spec::Loaded> Load(store::Store& store, const v1::JobSource& sour
 
 // Makes each line of `data` and `reference` name its file as it is stored.
 void Rename(const std::vector<v1::InputFile>& inputs, v1::ProblemSpec& problem) {
-  for (const auto list : {&v1::ProblemSpec::mutable_data, &v1::ProblemSpec::mutable_reference}) {
-    for (std::string& line : *(problem.*list)()) {
-      v1::ProblemSpec alone;
-      *(alone.*list)()->Add() = line;
-      const std::vector<std::string> named = problem::NeededFiles(alone);
-      for (const v1::InputFile& input : inputs) {
-        if (named != std::vector{input.name()}) continue;
-        line.replace(line.find(input.name()), input.name().size(), input.stored_name());
-      }
+  const auto rename = [&](std::string& line, const v1::ProblemSpec& alone) {
+    const std::vector<std::string> named = problem::NeededFiles(alone);
+    for (const v1::InputFile& input : inputs) {
+      if (named != std::vector{input.name()}) continue;
+      line.replace(line.find(input.name()), input.name().size(), input.stored_name());
     }
+  };
+  for (std::string& line : *problem.mutable_data()) {
+    v1::ProblemSpec alone;
+    alone.add_data(line);
+    rename(line, alone);
+  }
+  for (std::string& line : *problem.mutable_reference()) {
+    v1::ProblemSpec alone;
+    alone.add_reference(line);
+    rename(line, alone);
   }
 }
 
@@ -107,7 +113,8 @@ absl::StatusOr<Accepted> Accept(store::Store& store, const v1::SubmitJobRequest&
   for (const std::string& name : needed) {
     if (files.contains(name)) continue;
     if (!source.has_job_id()) {
-      return absl::InvalidArgumentError(absl::StrCat("the job needs ", name, ", which was not sent"));
+      return absl::InvalidArgumentError(
+          absl::StrCat("the job needs ", name, ", which was not sent"));
     }
     ASSIGN_OR_RETURN(files[name], store.ReadFile(source.job_id(), name));
   }

@@ -27,7 +27,8 @@ absl::StatusOr<Files> Receive(const ServerContext& context, Stream& stream, Requ
   return std::move(upload).Take();
 }
 
-class JobService final : public v1::JobService::WithCallbackMethod_WatchJob<v1::JobService::Service> {
+class JobService final
+    : public v1::JobService::WithCallbackMethod_WatchJob<v1::JobService::Service> {
  public:
   explicit JobService(Parts& parts) : parts_(parts) {}
 
@@ -176,7 +177,8 @@ class JobService final : public v1::JobService::WithCallbackMethod_WatchJob<v1::
   // The stored job, with what is true of it only now.
   absl::Status Describe(absl::StatusOr<v1::Job> stored, v1::Job& job) {
     ASSIGN_OR_RETURN(job, std::move(stored));
-    if (job.state() == v1::JOB_STATE_QUEUED) job.set_waiting(parts_.roster.WhyWaiting(job.device()));
+    if (job.state() == v1::JOB_STATE_QUEUED)
+      job.set_waiting(parts_.roster.WhyWaiting(job.device()));
     if (job.state() == v1::JOB_STATE_RUNNING) {
       const absl::StatusOr<v1::Event> last = parts_.store.LastEvent(job.id());
       if (last.ok() && last->has_progress()) *job.mutable_progress() = last->progress();

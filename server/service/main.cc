@@ -25,7 +25,8 @@ int main(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : 2;
   }
   absl::InitializeLog();
-  absl::SetStderrThreshold(options.temporary ? absl::LogSeverity::kError : absl::LogSeverity::kInfo);
+  absl::SetStderrThreshold(options.temporary ? absl::LogSeverity::kError
+                                             : absl::LogSeverity::kInfo);
   const absl::Status status = pinnion::service::Serve(options);
   if (!status.ok()) std::cerr << "pinnion-server: " << status.message() << "\n";
   return status.ok() ? 0 : 1;

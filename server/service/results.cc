@@ -30,7 +30,8 @@ void AddTraining(const v1::Job& job, Json& json) {
   json["description"] = OrNull(summary.description());
   json["loss"] = summary.stages().empty() && summary.loss() == 0 ? Json() : Json(summary.loss());
   json["l2re"] = Sorted(summary.l2re());
-  json["estimated_error"] = summary.has_estimated_error() ? Json(summary.estimated_error()) : Json();
+  json["estimated_error"] =
+      summary.has_estimated_error() ? Json(summary.estimated_error()) : Json();
   json["verdict"] = OrNull(wire::Name(summary.verdict()));
   json["verdict_reason"] = OrNull(summary.verdict_reason());
   json["seconds"] = summary.seconds();
@@ -107,7 +108,8 @@ std::string HistoryCsv(const v1::Plan& plan, std::span<const v1::Event> events) 
     for (const auto& [detail, value] : event.progress().details()) details.insert(detail);
   }
   std::string csv = "step,stage,optimizer,phase,seconds,loss,gradient_norm";
-  for (const std::string& field : fields) absl::StrAppend(&csv, ",", CsvText("l2re(" + field + ")"));
+  for (const std::string& field : fields)
+    absl::StrAppend(&csv, ",", CsvText("l2re(" + field + ")"));
   for (const std::string& detail : details) absl::StrAppend(&csv, ",", CsvText(detail));
   for (const v1::TermPlan& term : plan.terms()) absl::StrAppend(&csv, ",", CsvText(term.text()));
   csv += '\n';

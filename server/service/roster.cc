@@ -32,7 +32,8 @@ absl::StatusOr<std::optional<v1::AttendResponse>> Roster::NextOrder(Seat& seat) 
     const absl::StatusOr<v1::Job> held = queue_.Held(*seat.attempt);
     if (!absl::IsAborted(held.status())) {
       RETURN_IF_ERROR(held.status());
-      if (!held->cancel_requested() || std::exchange(seat.told_to_cancel, true)) return std::nullopt;
+      if (!held->cancel_requested() || std::exchange(seat.told_to_cancel, true))
+        return std::nullopt;
       *order.mutable_cancel() = *seat.attempt;
       return order;
     }

@@ -16,9 +16,9 @@ int Bind(sqlite3_stmt* statement, int index, const Value& value) {
   const auto* blob = std::get_if<Blob>(&value);
   const std::string_view bytes = blob != nullptr ? blob->bytes : std::get<std::string_view>(value);
   const char* data = bytes.empty() ? "" : bytes.data();  // A null pointer would bind NULL.
-  return blob != nullptr
-             ? sqlite3_bind_blob64(statement, index, data, bytes.size(), SQLITE_STATIC)
-             : sqlite3_bind_text64(statement, index, data, bytes.size(), SQLITE_STATIC, SQLITE_UTF8);
+  return blob != nullptr ? sqlite3_bind_blob64(statement, index, data, bytes.size(), SQLITE_STATIC)
+                         : sqlite3_bind_text64(statement, index, data, bytes.size(), SQLITE_STATIC,
+                                               SQLITE_UTF8);
 }
 
 Cell Read(sqlite3_stmt* statement, int column) {
@@ -34,9 +34,9 @@ Cell Read(sqlite3_stmt* statement, int column) {
 absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::string& path) {
   std::unique_ptr<Database> database(new Database);
   if (sqlite3_open(path.c_str(), &database->connection_) != SQLITE_OK) return database->LastError();
-  for (const char* setting :
-       {"locking_mode = EXCLUSIVE", "auto_vacuum = FULL", "foreign_keys = ON", "journal_mode = WAL",
-        "journal_size_limit = 67108864", path.empty() ? "synchronous = OFF" : "synchronous = FULL"}) {
+  for (const char* setting : {"locking_mode = EXCLUSIVE", "auto_vacuum = FULL", "foreign_keys = ON",
+                              "journal_mode = WAL", "journal_size_limit = 67108864",
+                              path.empty() ? "synchronous = OFF" : "synchronous = FULL"}) {
     RETURN_IF_ERROR(database->Execute(absl::StrCat("PRAGMA ", setting)));
   }
   return database;

@@ -33,9 +33,9 @@ absl::Status MakeOrCheckTables(Database& database) {
     return database.Execute("INSERT INTO format VALUES ($1)", {kFormatVersion});
   }
   if (rows[0][0].number == kFormatVersion) return absl::OkStatus();
-  return absl::FailedPreconditionError(
-      absl::StrCat("the database has format ", rows[0][0].number,
-                   ", and this version of Pinnion reads format ", kFormatVersion));
+  return absl::FailedPreconditionError(absl::StrCat("the database has format ", rows[0][0].number,
+                                                    ", and this version of Pinnion reads format ",
+                                                    kFormatVersion));
 }
 
 // The records in the first column.

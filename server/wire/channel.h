@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 
 namespace grpc {
-class Channel;
+class ChannelInterface;
 class ClientContext;
 class ServerBuilder;
 class Status;
@@ -24,12 +24,12 @@ class Connection {
  public:
   Connection(const std::string& address, const std::string& token);
 
-  const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
+  const std::shared_ptr<grpc::ChannelInterface>& channel() const { return channel_; }
   // For one call, with the token.
   std::unique_ptr<grpc::ClientContext> NewContext() const;
 
  private:
-  std::shared_ptr<grpc::Channel> channel_;
+  std::shared_ptr<grpc::ChannelInterface> channel_;
   std::string authorization_;
 };
 

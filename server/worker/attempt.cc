@@ -13,7 +13,8 @@ namespace {
 
 absl::Status Run(const v1::Job& job, const problem::Files& inputs, const std::string& device,
                  const solve::Observer& observer, Result& result) {
-  ASSIGN_OR_RETURN(const spec::Loaded loaded, spec::Load(inputs.at(wire::kJobFile), wire::kJobFile));
+  ASSIGN_OR_RETURN(const spec::Loaded loaded,
+                   spec::Load(inputs.at(wire::kJobFile), wire::kJobFile));
   ASSIGN_OR_RETURN(const solve::Job prepared, solve::Prepare(loaded, inputs));
   if (job.has_spectrum_spec()) {
     ASSIGN_OR_RETURN(v1::Spectrum spectrum, solve::Spectrum(prepared, inputs.at(wire::kStateFile),
