@@ -39,7 +39,7 @@ class Parser {
         ->type_name("HOST:PORT")
         ->envname("PINNION_SERVER");
     app_.add_flag("--json", flags_.json, "Print JSON lines");
-    app_.fallthrough().require_subcommand(0, 1);
+    app_.fallthrough()->require_subcommand(0, 1);
     app_.failure_message([](const CLI::App* app, const CLI::Error& error) {
       return "pinnion: " + wire::Printable(CLI::FailureMessage::simple(app, error));
     });
