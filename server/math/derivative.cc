@@ -59,7 +59,7 @@ Expr Slope(Op f, const Expr& a, const Expr& y) {
 }
 
 Expr PowerRule(const Expr& y, const Expr& a, const Expr& b, const Expr& da, const Expr& db) {
-  const Expr by_base = Chain(b * Pow(a, b - 1), da);
+  Expr by_base = Chain(b * Pow(a, b - 1), da);
   if (IsZero(db)) return by_base;
   // 0^b is flat in b, though log(0) is infinite.
   return by_base + db * Apply(Op::kSelect, Apply(Op::kEqual, a, 0), 0, y * Apply(Op::kLog, a));

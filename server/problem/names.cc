@@ -230,6 +230,7 @@ void Translator::RefuseUnknownName(const Syntax& name) const {
     Refuse(name.begin, unknown, "; ", advice);
   }
   std::vector<std::string> names;
+  names.reserve(scope_.names.size() + unread_.size() + locals_.size());
   for (const auto& [declared, meaning] : scope_.names) names.push_back(declared);
   for (const auto& [declared, definition] : unread_) names.push_back(declared);
   for (const auto& [local, value] : locals_) names.push_back(local);

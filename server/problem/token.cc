@@ -92,7 +92,7 @@ class Tokenizer {
   int EmitNumber(std::string_view text) {
     double value = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    const std::string_view digits(text.data(), end);
+    const std::string_view digits = text.substr(0, end - text.data());
     if (digits.empty()) Refuse(begin_, "expected a number here");
     if (error != std::errc()) Refuse(begin_, Quoted(digits), " is outside the range of float64");
     Emit(Token::kNumber, digits, value);

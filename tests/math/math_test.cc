@@ -123,7 +123,8 @@ TEST(Tape, SharesSubexpressionsAndReusesRegisters) {
 }
 
 TEST(Tape, MultipliesOutSmallPowers) {
-  for (double n = -16; n <= 16; n += 0.5) {
+  for (int halves = -32; halves <= 32; ++halves) {
+    const double n = halves / 2.0;
     const Expr power = Pow(kX, n);
     EXPECT_EQ(std::ranges::count(Compile({&power, 1}, 1).code, Op::kPower, &Instruction::op), 0);
     EXPECT_NEAR(At(power, {1.3}) / std::pow(1.3, n), 1, 1e-14) << n;

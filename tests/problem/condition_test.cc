@@ -168,6 +168,7 @@ TEST(Condition, TermsInOnePlaceShareARegion) {
        .conditions = {"u(x, y, 0) = 0", "u = 0 on boundary", "u_t = 0 at t = 0",
                       "dn(u) = 0 at y = 2 or x = 1 or y = -1 or x = 0", "u_xx = 0 on boundary"}});
   std::vector<int> regions;
+  regions.reserve(problem.terms.size());
   for (const Term& term : problem.terms) regions.push_back(term.region);
   EXPECT_EQ(regions, (std::vector{0, 0, 1, 2, 1, 2, 2}));
   EXPECT_EQ(problem.regions[0].patches, Interior(problem).patches);
