@@ -82,7 +82,9 @@ activate() {
   [[ $1 == cpu ]] || lists+=(cmake/cuda-packages.txt)
   prefix=$cache/$1-$(cat "${lists[@]}" | sha256sum | cut -c1-12)
   [[ -f $prefix/complete ]] || create_environment "$1" "$prefix"
-  export CONDA_PREFIX=$prefix CMAKE_PREFIX_PATH=$prefix PATH=$prefix/bin:$PATH
+  export CONDA_PREFIX=$prefix CMAKE_PREFIX_PATH=$prefix
+  # The second folder has ar and strip, which a bare machine lacks.
+  export PATH=$prefix/bin:$prefix/x86_64-conda-linux-gnu/bin:$PATH
   export CC=$prefix/bin/gcc CXX=$prefix/bin/g++
   [[ $1 == cpu ]] || export CUDACXX=$prefix/bin/nvcc CUDAHOSTCXX=$CXX
   # Relative paths in the cache's keys let every checkout share its objects.
