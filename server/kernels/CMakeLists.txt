@@ -1,0 +1,6 @@
+pinnion_library(kernels pinnion_math hwy::hwy)
+set_source_files_properties(cpu.cc PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-fno-math-errno")
+if(PINNION_CUDA)
+  target_sources(pinnion_kernels PRIVATE cuda.cu)
+  target_link_libraries(pinnion_kernels PRIVATE libtorch)
+endif()

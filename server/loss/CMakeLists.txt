@@ -1,0 +1,1 @@
+pinnion_library(loss pinnion_model pinnion_optim)

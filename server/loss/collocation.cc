@@ -1,0 +1,141 @@
+#include "server/loss/collocation.h"
+
+#include <ATen/TensorOperators.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+
+namespace pinnion::loss {
+namespace {
+
+using problem::Points;
+
+// Adaptive points are chosen among this many times as many even ones.
+constexpr int kPool = 4;
+
+std::vector<int64_t> Indices(int64_t count) {
+  std::vector<int64_t> indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
+// `count` of the pool's points, with a density ∝ 1 + |r| / mean |r|. Every prefix of the pool is
+// even, so taking a longer one where the residual is large keeps the points even locally.
+Points Thin(const Points& pool, const at::Tensor& squares, int64_t count) {
+  const at::Tensor size = squares.sqrt();
+  // A point where the residual is not finite must be kept, to be reported.
+  const at::Tensor density = (size / size.nanmean()).nan_to_num(1e9, 1e9) + 1;
+  const double* densities = density.data_ptr<double>();
+  std::vector<int64_t> rows = Indices(pool.count);
+  std::ranges::nth_element(rows, rows.begin() + count, {},
+                           [&](int64_t i) { return (i + 0.5) / densities[i]; });
+  rows.resize(count);
+  return Select(pool, rows);
+}
+
+}  // namespace
+
+uint64_t Mix(uint64_t seed, uint64_t purpose) {
+  std::seed_seq sequence{seed, seed >> 32, purpose, purpose >> 32};
+  std::array<uint32_t, 2> words;
+  sequence.generate(words.begin(), words.end());
+  return uint64_t{words[0]} << 32 | words[1];
+}
+
+int64_t CountPoints(const problem::Region& region, int64_t count) {
+  if (region.table) return std::min(count, region.table->count);
+  int64_t total = 0;
+  for (const problem::Patch& patch : region.patches) total += Dimension(patch) == 0 ? 1 : count;
+  return total;
+}
+
+Collocation::Collocation(const Piece& piece, const model::Model& model,
+                         const model::Model* previous, Sampling sampling)
+    : piece_(piece), model_(model), previous_(previous), sampling_(std::move(sampling)) {
+  if (sampling_.adaptive) pool_ = std::make_unique<Loss>(piece.problem, model);
+  if (!piece.handover.empty()) handover_ = std::make_unique<Probe>(piece.handover, *previous);
+}
+
+Points Collocation::Even(int index, int64_t count, uint64_t seed) const {
+  problem::Region region = piece_.problem.regions[index];
+  seed = Mix(seed, index);
+  if (region.table && count < region.table->count) {
+    std::mt19937_64 random(seed);
+    std::vector<int64_t> rows(count);
+    // One from each stretch of the file, which is often sorted.
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t first = i * region.table->count / count;
+      rows[i] = first + random() % ((i + 1) * region.table->count / count - first);
+    }
+    return Select(*region.table, rows);
+  }
+  if (!handover_ || index + 1 < piece_.problem.regions.size()) {
+    return problem::Sample(region, sampling_.method, count, seed);
+  }
+  region.columns = std::ssize(piece_.problem.variables);
+  Points points = problem::Sample(region, sampling_.method, count, seed);
+  handover_->At(points);
+  for (const at::Tensor& column : handover_->TermResiduals(previous_->weights)) {
+    Append(column, points);
+  }
+  return points;
+}
+
+void Collocation::Adapt(uint64_t seed, std::span<const double> term_weights, Batch& batch) {
+  const auto& terms = piece_.problem.terms;
+  Batch pools(batch.size());
+  for (const problem::Term& term : terms) {
+    const int r = term.region;
+    if (term.kind != problem::TermKind::kEquation || pools[r].count > 0) continue;
+    pools[r] = Even(r, kPool * sampling_.counts[r], seed);
+  }
+  pool_->SetPoints(pools, term_weights);
+  const std::vector<at::Tensor> residuals = pool_->TermResiduals(model_.weights);
+  for (int r = 0; r < pools.size(); ++r) {
+    if (pools[r].count == 0) continue;
+    at::Tensor squares;
+    for (int t = 0; t < terms.size(); ++t) {
+      if (terms[t].region != r) continue;
+      squares = squares.defined() ? squares + residuals[t].square() : residuals[t].square();
+    }
+    batch[r] = Thin(pools[r], squares, sampling_.counts[r]);
+  }
+}
+
+Batch Collocation::Draw(uint64_t seed, std::span<const double> term_weights) {
+  Batch batch(piece_.problem.regions.size());
+  if (pool_) Adapt(seed, term_weights, batch);
+  for (const problem::Term& term : piece_.problem.terms) {
+    const int r = term.region;
+    if (batch[r].count == 0) batch[r] = Even(r, sampling_.counts[r], seed);
+  }
+  return batch;
+}
+
+Minibatches::Minibatches(const problem::Problem& problem, const Batch& whole, int64_t size,
+                         uint64_t seed)
+    : whole_(whole), size_(size) {
+  std::mt19937_64 random(seed);
+  for (int r = 0; r < whole.size(); ++r) {
+    count_ = std::max(count_, (whole[r].count + size - 1) / size);
+    // A minibatch takes every k-th row. That spans a sorted file, but not a Sobol sequence.
+    auto& order = orders_.emplace_back(Indices(whole[r].count));
+    if (!problem.regions[r].table) std::ranges::shuffle(order, random);
+  }
+}
+
+Batch Minibatches::operator[](int64_t index) const {
+  Batch batch;
+  for (int r = 0; r < whole_.size(); ++r) {
+    const int64_t stride = std::max<int64_t>((whole_[r].count + size_ - 1) / size_, 1);
+    std::vector<int64_t> rows;
+    for (int64_t i = index % stride; i < whole_[r].count; i += stride)
+      rows.push_back(orders_[r][i]);
+    batch.push_back(Select(whole_[r], rows));
+  }
+  return batch;
+}
+
+}  // namespace pinnion::loss

@@ -1,0 +1,173 @@
+#include "server/loss/scales.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <random>
+
+#include "server/loss/probe.h"
+#include "server/math/linear.h"
+#include "server/math/tape.h"
+#include "server/problem/sample.h"
+
+namespace pinnion::loss {
+namespace {
+
+using problem::Input;
+using problem::Points;
+using problem::Problem;
+using problem::Term;
+
+constexpr int64_t kPoints = 256;
+
+Points Probes(const problem::Region& region) {
+  if (!region.table) return problem::Sample(region, problem::Method::kSobol, kPoints, 0);
+  std::vector<int64_t> rows(std::min(region.table->count, 16 * kPoints));
+  for (int64_t i = 0; i < rows.size(); ++i) rows[i] = i * region.table->count / std::ssize(rows);
+  return Select(*region.table, rows);
+}
+
+// A term's residual, and its partials in one field's symbols, at made-up values of the fields.
+class Trial {
+ public:
+  Trial(const Term& term, int field, const Points& points) : term_(term), points_(points) {
+    std::vector<math::Expr> outputs = {term.residual.expr};
+    for (int s = 0; s < term.residual.inputs.size(); ++s) {
+      if (term.residual.inputs[s].field != field) continue;
+      own.push_back(term.residual.inputs[s]);
+      outputs.push_back(math::Partial(term.residual.expr, s));
+    }
+    tape_ = math::Compile(outputs, static_cast<int>(term.residual.inputs.size()));
+  }
+
+  // Calls `use(outputs)` at each point where they are all finite.
+  template <class Value, class Use>
+  void Run(Value value, Use use) const {
+    std::vector<double> registers(tape_.registers);
+    for (int64_t i = 0; i < points_.count; ++i) {
+      for (int s = 0; s < tape_.inputs; ++s) {
+        const Input& input = term_.residual.inputs[s];
+        registers[s] = input.field < 0 ? points_.column(input.column)[i] : value(input);
+      }
+      math::Run<1>(tape_.code.data(), static_cast<int>(tape_.code.size()), registers.data(), 1);
+      const auto outputs = std::span(registers).subspan(tape_.inputs, tape_.outputs);
+      if (std::ranges::all_of(outputs, [](double v) { return std::isfinite(v); })) use(outputs);
+    }
+  }
+
+  std::vector<Input> own;
+
+ private:
+  const Term& term_;
+  const Points& points_;
+  math::Tape tape_;
+};
+
+bool IsValue(const Input& input) { return input.order == problem::Order{}; }
+
+// The size of a derivative of a field of size 1 that has about one wave across the domain.
+double Steepness(const Input& input, const std::vector<model::Axis>& axes) {
+  double steepness = 1;
+  for (int d = 0; d < axes.size(); ++d) {
+    steepness *= std::pow(std::numbers::pi * axes[d].scale(), input.order[d]);
+  }
+  return steepness;
+}
+
+// The values of a field that its own linear conditions and data would give it if it were flat.
+std::vector<double> GivenValues(const Problem& problem, const Batch& batch, int field) {
+  std::vector<double> values;
+  for (const Term& term : problem.terms) {
+    const auto& inputs = term.residual.inputs;
+    const auto foreign = [&](const Input& in) { return in.field >= 0 && in.field != field; };
+    if (term.kind == problem::TermKind::kEquation || std::ranges::any_of(inputs, foreign) ||
+        !math::IsLinear(term.residual.expr, [&](int s) { return inputs[s].field >= 0; })) {
+      continue;
+    }
+    const Trial trial(term, field, batch[term.region]);
+    trial.Run([](const Input&) { return 0.0; },
+              [&](std::span<const double> out) {
+                double slope = 0;
+                for (int k = 0; k < trial.own.size(); ++k)
+                  slope += IsValue(trial.own[k]) * out[k + 1];
+                if (slope != 0) values.push_back(-out[0] / slope);
+              });
+  }
+  return values;
+}
+
+// The largest variation that any term needs of a flat field to cancel its residual, while the
+// other fields vary by their `sizes`.
+double Demand(const Problem& problem, const Batch& batch, const model::Architecture& architecture,
+              const std::vector<double>& sizes, int field) {
+  double demand = 0;
+  for (const Term& term : problem.terms) {
+    if (!std::ranges::count(term.residual.inputs, field, &Input::field)) continue;
+    std::mt19937_64 random(0);
+    std::normal_distribution<double> normal;
+    const Trial trial(term, field, batch[term.region]);
+    double residual = 0;
+    double response = 0;
+    trial.Run(
+        [&](const Input& in) {
+          const double size = in.field == field ? 0 : sizes[in.field];
+          return IsValue(in) * architecture.shift[in.field] +
+                 size * Steepness(in, architecture.axes) * normal(random);
+        },
+        [&](std::span<const double> out) {
+          residual = std::hypot(residual, out[0]);
+          for (int k = 0; k < trial.own.size(); ++k) {
+            response =
+                std::hypot(response, out[k + 1] * Steepness(trial.own[k], architecture.axes));
+          }
+        });
+    if (response > 0) demand = std::max(demand, residual / response);
+  }
+  // Rounding alone leaves a residual at a shift that is exactly right.
+  return demand > 1e-12 * std::abs(architecture.shift[field]) ? demand : 0;
+}
+
+}  // namespace
+
+void ScaleFields(const Problem& problem, model::Architecture& architecture) {
+  Batch batch;
+  for (const problem::Region& region : problem.regions) batch.push_back(Probes(region));
+  const int fields = std::ssize(problem.fields);
+  for (int f = 0; f < fields; ++f) {
+    const std::vector<double> values = GivenValues(problem, batch, f);
+    double mean = 0;
+    for (int64_t i = 0; i < values.size(); ++i) mean += (values[i] - mean) / (i + 1);
+    architecture.shift[f] = mean;
+  }
+  // First each field's own demands; then, for those with none, what the others' sizes drive.
+  std::vector<double> sizes(fields);
+  for (std::vector<double> known; known != sizes;) {
+    known = sizes;
+    for (int f = 0; f < fields; ++f) {
+      if (known[f] == 0) sizes[f] = Demand(problem, batch, architecture, known, f);
+    }
+  }
+  for (int f = 0; f < fields; ++f) {
+    // Twice the root mean square is about the amplitude.
+    const double gain = sizes[f] > 0 ? 2 * sizes[f] : std::abs(architecture.shift[f]);
+    architecture.gain[f] = std::isnormal(gain) ? gain : 1;
+  }
+}
+
+std::vector<double> TermWeights(const Problem& problem, const model::Model& model,
+                                const Batch& batch, bool balance) {
+  std::vector<double> weights(problem.terms.size(), 1.0);
+  if (balance) {
+    Loss loss(problem, model);
+    loss.SetPoints(batch, weights);
+    const std::vector<at::Tensor> norms = loss.RowNorms(model.weights);
+    for (int t = 0; t < weights.size(); ++t) {
+      const double weight = 1 / norms[t].nansum().item<double>();
+      if (std::isnormal(weight)) weights[t] = weight;
+    }
+  }
+  for (int t = 0; t < weights.size(); ++t) weights[t] *= problem.terms[t].weight;
+  return weights;
+}
+
+}  // namespace pinnion::loss

@@ -1,0 +1,18 @@
+// Scales that take the units out of a problem.
+#pragma once
+
+#include <vector>
+
+#include "server/loss/loss.h"
+
+namespace pinnion::loss {
+
+// Sets each field's shift and gain from what the conditions, data and forcing ask of it.
+void ScaleFields(const problem::Problem& problem, model::Architecture& architecture);
+
+// The user's weights; with `balance`, each times the factor that gives its term's rows of the
+// Jacobian a root-mean-square norm of 1 at these weights and points.
+std::vector<double> TermWeights(const problem::Problem& problem, const model::Model& model,
+                                const Batch& batch, bool balance);
+
+}  // namespace pinnion::loss

@@ -1,0 +1,1 @@
+pinnion_library(model pinnion_kernels pinnion_problem libtorch nlohmann_json::nlohmann_json)

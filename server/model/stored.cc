@@ -1,0 +1,110 @@
+#include "server/model/stored.h"
+
+#include <ATen/ops/cat.h>
+
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/str_cat.h"
+
+namespace pinnion::kernels {
+NLOHMANN_JSON_SERIALIZE_ENUM(Activation, {{Activation::kTanh, "tanh"}, {Activation::kSin, "sin"}})
+}
+namespace pinnion::problem {
+NLOHMANN_JSON_SERIALIZE_ENUM(Dependence, {{Dependence::kNone, "none"},
+                                          {Dependence::kPlain, "plain"},
+                                          {Dependence::kPeriodic, "periodic"}})
+}
+
+namespace pinnion::model {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Features, {{Features::kCoordinates, "coordinates"},
+                                        {Features::kChebyshev, "chebyshev"},
+                                        {Features::kMonomial, "monomial"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, lower, upper, scaled)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Network, on, fields, features, degree, widths, activations)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Architecture, axes, networks, shift, gain)
+
+namespace {
+
+using nlohmann::json;
+
+std::string LayerName(const std::string& prefix, int window, int layer) {
+  return absl::StrCat(prefix, "window.", window, ".layer.", layer);
+}
+
+void Require(bool holds, const char* what) {
+  if (!holds) throw std::invalid_argument(what);
+}
+
+void Check(const Architecture& stored, const problem::Problem& problem) {
+  const Architecture expected = Design(problem, {}, true);
+  Require(stored.axes.size() == expected.axes.size() &&
+              stored.shift.size() == expected.shift.size() &&
+              stored.gain.size() == expected.gain.size() &&
+              std::ranges::equal(stored.networks, expected.networks,
+                                 [](const Network& a, const Network& b) {
+                                   return a.on == b.on && a.fields == b.fields;
+                                 }),
+          "its variables or unknowns are not the problem's");
+  for (const Axis& axis : stored.axes) Require(axis.lower < axis.upper, "a range is empty");
+  for (const Network& network : stored.networks) {
+    Require(
+        network.widths.size() == network.activations.size() &&
+            network.polynomial() == network.widths.empty() &&
+            network.polynomial() == stored.polynomial() && network.degree >= 0 &&
+            network.degree <= kMaxDegree &&
+            std::ranges::all_of(network.widths, [](int w) { return 0 < w && w <= kMaxWeights; }),
+        "a network's shape is impossible");
+  }
+  Require(stored.Size() <= kMaxWeights, "it has too many weights");
+}
+
+Windows Parse(const Archive& archive, const std::string& prefix, const problem::Problem& problem) {
+  const json stored = json::parse(archive.metadata.at(prefix + "windows"));
+  Require(stored.is_array() && !stored.empty(), "it has no model");
+  Windows windows;
+  for (const json& entry : stored) {
+    const auto architecture = entry.get<Architecture>();
+    Check(architecture, problem);
+    std::vector<at::Tensor> matrices;
+    for (const auto& [outputs, inputs] : architecture.Layers()) {
+      const std::string name = LayerName(prefix, std::ssize(windows), std::ssize(matrices));
+      const at::Tensor& weight = archive.tensors.at(name + ".weight");
+      const at::Tensor& bias = archive.tensors.at(name + ".bias");
+      Require(weight.sizes() == at::IntArrayRef{outputs, inputs - 1} &&
+                  bias.sizes() == at::IntArrayRef{outputs} && weight.is_floating_point(),
+              "a layer has the wrong shape");
+      matrices.push_back(at::cat({weight, bias.unsqueeze(1)}, 1).flatten());
+    }
+    windows.push_back({architecture, at::cat(matrices)});
+  }
+  return windows;
+}
+
+}  // namespace
+
+void Store(const Windows& windows, const std::string& prefix, Archive& archive) {
+  json architectures = json::array();
+  for (int w = 0; w < windows.size(); ++w) {
+    architectures.push_back(windows[w].architecture);
+    const auto matrices = Split(windows[w].architecture, windows[w].weights.cpu().clone());
+    for (int l = 0; l < matrices.size(); ++l) {
+      const std::string name = LayerName(prefix, w, l);
+      archive.tensors[name + ".weight"] = matrices[l].narrow(1, 0, matrices[l].size(1) - 1);
+      archive.tensors[name + ".bias"] = matrices[l].select(1, -1);
+    }
+  }
+  archive.metadata[prefix + "windows"] = architectures.dump();
+}
+
+absl::StatusOr<Windows> Restore(const Archive& archive, const std::string& prefix,
+                                const problem::Problem& problem) {
+  try {
+    return Parse(archive, prefix, problem);
+  } catch (const std::exception& error) {
+    return absl::InvalidArgumentError(absl::StrCat("the stored model is damaged: ",
+                                                   std::string_view(error.what()).substr(0, 200)));
+  }
+}
+
+}  // namespace pinnion::model

@@ -1,0 +1,1 @@
+pinnion_library(train pinnion_loss pinnion_proto)

@@ -1,0 +1,45 @@
+// A model in training, with what its loss is made of in each time window.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "server/loss/collocation.h"
+#include "server/loss/piece.h"
+#include "server/model/model.h"
+
+namespace pinnion::train {
+
+struct Window {
+  loss::Piece piece;
+  std::vector<double> term_weights;
+  // As of the window's last step.
+  loss::Batch batch;
+  std::vector<double> shares;
+  double gradient_norm = 0;
+};
+
+struct Trainee {
+  model::Windows models;
+  std::vector<Window> windows;
+  int terms = 0;                          // Of the whole problem.
+  std::map<std::string, double> details;  // Of the last step.
+
+  const model::Model* Before(int window) const {
+    return window > 0 ? &models[window - 1] : nullptr;
+  }
+  // Of the whole problem's terms, summed over the windows.
+  std::vector<double> Shares() const;
+  double Loss() const;
+  double GradientNorm() const;
+};
+
+// Every window starts from the same weights. With `balance`, the terms are given equal stiffness.
+Trainee MakeTrainee(const problem::Problem& problem, const model::Model& whole, int windows,
+                    bool balance);
+
+// A few even points in each region: enough to measure a size.
+loss::Batch Sketch(const Trainee& trainee, int window, int64_t count, uint64_t seed);
+
+}  // namespace pinnion::train
