@@ -19,8 +19,9 @@ class Chunk {
                                      const at::Tensor& input)>;
 
   // The tapes that it will run must have been compiled, and need at most `registers`.
-  Chunk(Program& program, const model::Architecture& architecture, int64_t points, int registers,
-        model::Pass::Role role, const at::TensorOptions& options);
+  // `anchors` is empty but for an expansion, and must outlive this.
+  Chunk(Program& program, const model::Architecture& architecture, const Weights& anchors,
+        int64_t points, int registers, model::Pass::Role role, const at::TensorOptions& options);
 
   // `columns` holds the points and the rows' factors.
   void Load(const at::Tensor& columns);
@@ -32,15 +33,22 @@ class Chunk {
   void Backward(const Weights& weights, int which, const Visitor& visit);
 
   // The tangent of the gradient that `primal` has computed, along `direction`.
-  void Tangent(const Weights& weights, const Weights& direction, const Chunk& primal,
+  void Tangent(const Weights& weights, const Weights& direction, Chunk& primal,
                const Visitor& visit);
 
  private:
   // The registers from `first` that line up with each network's output.
   std::vector<at::Tensor> ByNetwork(int first) const;
 
+  // Adds the derivative of `primal`'s networks at their anchors along `direction`.
+  void AddExpansion(const Weights& direction, const Chunk& primal, std::span<const at::Tensor> out);
+  void Pull(std::span<const at::Tensor> seeds, const Weights& weights, const Visitor& visit);
+
   Program& program_;
-  std::vector<model::Pass> passes_;
+  const Weights& anchors_;
+  int networks_;
+  std::vector<model::Pass> passes_;    // As the weights are indexed.
+  std::vector<model::Pass> tangents_;  // An expansion's, by network.
   at::Tensor registers_, columns_, residuals_;
   std::vector<at::Tensor> features_, values_;
 };

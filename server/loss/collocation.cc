@@ -12,27 +12,29 @@ namespace {
 
 using problem::Points;
 
-// Adaptive points are chosen among this many times as many even ones.
-constexpr int kPool = 4;
-
 std::vector<int64_t> Indices(int64_t count) {
   std::vector<int64_t> indices(count);
   std::iota(indices.begin(), indices.end(), 0);
   return indices;
 }
 
-// `count` of the pool's points, with a density ∝ 1 + |r| / mean |r|. Every prefix of the pool is
-// even, so taking a longer one where the residual is large keeps the points even locally.
-Points Thin(const Points& pool, const at::Tensor& squares, int64_t count) {
+// `count` of the pool's points, with a density ∝ 1 + |r| / mean |r|. Every prefix of a patch's
+// points is even, so taking a longer one where the residual is large keeps them even locally.
+Points Thin(const Points& pool, int64_t per_patch, const at::Tensor& squares, int64_t count) {
   const at::Tensor size = squares.sqrt();
   // A point where the residual is not finite must be kept, to be reported.
-  const at::Tensor density = (size / size.nanmean()).nan_to_num(1e9, 1e9) + 1;
+  const at::Tensor density = (size / size.nanmean() * (getenv("PULL") ? atof(getenv("PULL")) : 1)).nan_to_num(1e9, 1e9) + 1;
   const double* densities = density.data_ptr<double>();
-  std::vector<int64_t> rows = Indices(pool.count);
-  std::ranges::nth_element(rows, rows.begin() + count, {},
-                           [&](int64_t i) { return (i + 0.5) / densities[i]; });
-  rows.resize(count);
+  std::vector<std::pair<double, int64_t>> keys(pool.count);
+  for (int64_t i = 0; i < pool.count; ++i) keys[i] = {(i % per_patch + 0.5) / densities[i], i};
+  std::ranges::nth_element(keys, keys.begin() + count);
+  std::vector<int64_t> rows(count);
+  for (int64_t i = 0; i < count; ++i) rows[i] = keys[i].second;
   return Select(pool, rows);
+}
+
+bool HasChoice(const problem::Region& region) {
+  return !region.table && std::ranges::all_of(region.patches, problem::Dimension);
 }
 
 }  // namespace
@@ -53,8 +55,11 @@ int64_t CountPoints(const problem::Region& region, int64_t count) {
 
 Collocation::Collocation(const Piece& piece, const model::Model& model,
                          const model::Model* previous, Sampling sampling)
-    : piece_(piece), model_(model), previous_(previous), sampling_(std::move(sampling)) {
-  if (sampling_.adaptive) pool_ = std::make_unique<Loss>(piece.problem, model);
+    : piece_(piece),
+      guide_(sampling.guide ? *sampling.guide : model),
+      previous_(previous),
+      sampling_(std::move(sampling)) {
+  if (sampling_.pool > 1) pool_ = std::make_unique<Loss>(piece.problem, guide_);
   if (!piece.handover.empty()) handover_ = std::make_unique<Probe>(piece.handover, *previous);
 }
 
@@ -88,11 +93,11 @@ void Collocation::Adapt(uint64_t seed, std::span<const double> term_weights, Bat
   Batch pools(batch.size());
   for (const problem::Term& term : terms) {
     const int r = term.region;
-    if (term.kind != problem::TermKind::kEquation || pools[r].count > 0) continue;
-    pools[r] = Even(r, kPool * sampling_.counts[r], seed);
+    if (!HasChoice(piece_.problem.regions[r]) || pools[r].count > 0) continue;
+    pools[r] = Even(r, sampling_.pool * sampling_.counts[r], seed);
   }
   pool_->SetPoints(pools, term_weights);
-  const std::vector<at::Tensor> residuals = pool_->TermResiduals(model_.weights);
+  const std::vector<at::Tensor> residuals = pool_->TermResiduals(guide_.weights);
   for (int r = 0; r < pools.size(); ++r) {
     if (pools[r].count == 0) continue;
     at::Tensor squares;
@@ -100,7 +105,7 @@ void Collocation::Adapt(uint64_t seed, std::span<const double> term_weights, Bat
       if (terms[t].region != r) continue;
       squares = squares.defined() ? squares + residuals[t].square() : residuals[t].square();
     }
-    batch[r] = Thin(pools[r], squares, sampling_.counts[r]);
+    batch[r] = Thin(pools[r], sampling_.pool * sampling_.counts[r], squares, pools[r].count / sampling_.pool);
   }
 }
 

@@ -15,7 +15,10 @@ struct Sampling {
   problem::Method method = problem::Method::kSobol;
   // By region: the points in each of its patches, or the most rows to take from its table.
   std::vector<int64_t> counts;
-  bool adaptive = false;  // Whether the equations' points lean toward large residuals.
+  // If above 1, points are chosen from this many times as many, and lean toward large residuals:
+  // those of `guide`, or else of the model itself.
+  int pool = 1;
+  const model::Model* guide = nullptr;
 };
 
 // How many points a draw has in a region.
@@ -26,7 +29,7 @@ uint64_t Mix(uint64_t seed, uint64_t purpose);
 
 class Collocation {
  public:
-  // `previous` is the window before, if the piece has one. All three must outlive this.
+  // `previous` is the window before, if the piece has one. All must outlive this.
   Collocation(const Piece& piece, const model::Model& model, const model::Model* previous,
               Sampling sampling);
 
@@ -38,7 +41,7 @@ class Collocation {
   void Adapt(uint64_t seed, std::span<const double> term_weights, Batch& batch);
 
   const Piece& piece_;
-  const model::Model& model_;
+  const model::Model& guide_;
   const model::Model* previous_;
   Sampling sampling_;
   std::unique_ptr<Loss> pool_;

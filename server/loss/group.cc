@@ -51,8 +51,9 @@ int64_t NumbersPerPoint(const model::Architecture& architecture, int64_t coeffic
 }
 
 Group::Group(const problem::Problem& problem, int region, const model::Architecture& architecture,
-             const at::TensorOptions& options, int threads)
+             const Weights& anchors, const at::TensorOptions& options, int threads)
     : architecture_(architecture),
+      anchors_(anchors),
       options_(options),
       threads_(threads),
       region_(region),
@@ -107,7 +108,7 @@ void Group::DropChunks() {
 Chunk& Group::Make(std::unique_ptr<Chunk>& slot, Role role) {
   if (!slot) {
     slot =
-        std::make_unique<Chunk>(program_, architecture_, chunk_size(), registers_, role, options_);
+        std::make_unique<Chunk>(program_, architecture_, anchors_, chunk_size(), registers_, role, options_);
   }
   return *slot;
 }

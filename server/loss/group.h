@@ -21,7 +21,7 @@ int64_t NumbersPerPoint(const model::Architecture& architecture, int64_t coeffic
 class Group {
  public:
   Group(const problem::Problem& problem, int region, const model::Architecture& architecture,
-        const at::TensorOptions& options, int threads);
+        const Weights& anchors, const at::TensorOptions& options, int threads);
 
   // `factors` multiplies the rows of each of the problem's terms.
   void SetPoints(const problem::Points& points, std::span<const double> factors);
@@ -44,6 +44,7 @@ class Group {
   void DropChunks();
 
   const model::Architecture& architecture_;
+  const Weights& anchors_;
   at::TensorOptions options_;
   int threads_;
   int region_;

@@ -68,10 +68,11 @@ Loss::Loss(const problem::Problem& problem, const model::Model& model)
       options_(model.weights.options()),
       threads_(model.weights.is_cuda() ? 1 : at::get_num_threads()),
       spans_(problem.terms.size()) {
+  if (model.anchors.defined()) anchors_ = MakeLayers(architecture_, model.anchors);
   std::set<int> regions;
   for (const problem::Term& term : problem.terms) regions.insert(term.region);
   for (const int region : regions) {
-    groups_.push_back(std::make_unique<Group>(problem, region, architecture_, options_, threads_));
+    groups_.push_back(std::make_unique<Group>(problem, region, architecture_, anchors_, options_, threads_));
   }
 }
 

@@ -10,6 +10,7 @@
 
 #include "server/loss/program.h"
 #include "server/model/model.h"
+#include "server/model/pass.h"
 #include "server/optim/objective.h"
 #include "server/problem/problem.h"
 
@@ -23,7 +24,7 @@ using Batch = std::vector<problem::Points>;
 // Σ weight * mean(residual²) over the terms. The same thread count gives the same numbers.
 class Loss : public optim::LeastSquares {
  public:
-  // It keeps the model's architecture, device and precision, and nothing of the problem.
+  // It keeps the model's architecture, anchors, device and precision, and nothing of the problem.
   Loss(const problem::Problem& problem, const model::Model& model);
   Loss(const Loss&) = delete;
   ~Loss() override;
@@ -63,6 +64,7 @@ class Loss : public optim::LeastSquares {
   void Evaluate(const at::Tensor& weights);
 
   model::Architecture architecture_;
+  std::vector<std::vector<model::Layer>> anchors_;
   at::TensorOptions options_;
   int threads_;
   std::vector<std::unique_ptr<Group>> groups_;

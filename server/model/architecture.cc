@@ -34,8 +34,10 @@ std::vector<std::array<int64_t, 2>> Network::Layers() const {
 
 std::vector<std::array<int64_t, 2>> Architecture::Layers() const {
   std::vector<std::array<int64_t, 2>> layers;
-  for (const Network& network : networks) {
-    std::ranges::copy(network.Layers(), std::back_inserter(layers));
+  for (int k = 0; k < copies(); ++k) {
+    for (const Network& network : networks) {
+      std::ranges::copy(network.Layers(), std::back_inserter(layers));
+    }
   }
   return layers;
 }

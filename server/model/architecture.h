@@ -13,6 +13,7 @@ namespace pinnion::model {
 
 inline constexpr int64_t kMaxWeights = 10'000'000;
 inline constexpr int kMaxDegree = 256;
+inline constexpr int kMaxAnchors = 64;
 
 // A variable x enters a model as ξ = (x - center) * scale. Jets are Taylor coefficients in ξ.
 struct Axis {
@@ -53,8 +54,12 @@ struct Architecture {
   std::vector<Axis> axes;
   std::vector<Network> networks;
   std::vector<double> shift, gain;  // field = shift + gain * output
+  // If not 0, the model is an expansion about this many fixed sets of weights v: its output is
+  // f(v₀) + Σ ∇f(vₖ)·wₖ, which is linear in the weights w.
+  int anchors = 0;
 
-  // Of all networks, in the order of the flat weights.
+  int copies() const { return anchors > 0 ? anchors : 1; }
+  // Of all networks, once for each anchor, in the order of the flat weights.
   std::vector<std::array<int64_t, 2>> Layers() const;
   int64_t Size() const;
   bool polynomial() const { return networks.front().polynomial(); }

@@ -1,5 +1,6 @@
 #include "server/model/model.h"
 
+#include <ATen/ops/cat.h>
 #include <ATen/ops/zeros.h>
 
 #include <cmath>
@@ -109,6 +110,24 @@ Model Grow(const Model& model, int extra, const Start& start) {
   }
   grown.weights = grown.weights.to(model.weights.options());
   return grown;
+}
+
+Model Expand(const Model& model, int anchors, double spread, uint64_t seed) {
+  std::vector<at::Tensor> sets = {model.weights};
+  for (int k = 1; k < anchors; ++k) {
+    const Start start{.frequency = 1, .seed = seed + k};
+    const Model noise = Initialize(model.architecture, start, model.weights.options());
+    sets.push_back(model.weights.add(noise.weights, spread));
+  }
+  Model expansion{.architecture = model.architecture, .anchors = at::cat(sets)};
+  expansion.architecture.anchors = anchors;
+  expansion.weights = expansion.anchors.new_zeros(expansion.anchors.sizes());
+  return expansion;
+}
+
+Model InFloat64(const Model& model) {
+  return {model.architecture, model.weights.to(at::kDouble),
+          model.anchors.defined() ? model.anchors.to(at::kDouble) : at::Tensor()};
 }
 
 }  // namespace pinnion::model

@@ -13,6 +13,7 @@ namespace pinnion::model {
 struct Model {
   Architecture architecture;
   at::Tensor weights;  // Flat: each layer's matrix in turn, row by row.
+  at::Tensor anchors;  // An expansion's, laid out as the weights are.
 };
 
 // One model for each time window, in order. Their time axes tile the domain's.
@@ -31,6 +32,13 @@ Model Initialize(const Architecture& architecture, const Start& start,
 
 // The same function with `extra` more units in each hidden layer, or a degree that much higher.
 Model Grow(const Model& model, int extra, const Start& start);
+
+// The same function as an expansion about its own weights and `anchors - 1` sets that differ from
+// them by `spread` times a random start. Those add higher derivatives in the weights to the span,
+// which are fine-grained just where the network has learnt that the solution is.
+Model Expand(const Model& model, int anchors, double spread, uint64_t seed);
+
+Model InFloat64(const Model& model);
 
 // A view of each layer's matrix in a flat vector.
 std::vector<at::Tensor> Split(const Architecture& architecture, const at::Tensor& flat);

@@ -14,7 +14,8 @@ std::vector<std::vector<Layer>> MakeLayers(const Architecture& architecture,
   const std::vector<at::Tensor> matrices = Split(architecture, flat);
   auto matrix = matrices.begin();
   std::vector<std::vector<Layer>> result;
-  for (const Network& network : architecture.networks) {
+  while (matrix != matrices.end()) {
+    const Network& network = architecture.networks[result.size() % architecture.networks.size()];
     auto& layers = result.emplace_back();
     for (int l = 0; l <= network.widths.size(); ++l, ++matrix) {
       layers.push_back({*matrix, matrix->narrow(1, 0, matrix->size(1) - 1).t()});

@@ -19,7 +19,7 @@ struct Layer {
 };
 using Layers = std::span<const Layer>;
 
-// By network.
+// By network, and again for each further anchor.
 std::vector<std::vector<Layer>> MakeLayers(const Architecture& architecture,
                                            const at::Tensor& flat);
 

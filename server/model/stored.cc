@@ -22,15 +22,11 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Features, {{Features::kCoordinates, "coordinates"},
                                         {Features::kMonomial, "monomial"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, lower, upper, scaled)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Network, on, fields, features, degree, widths, activations)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Architecture, axes, networks, shift, gain)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Architecture, axes, networks, shift, gain, anchors)
 
 namespace {
 
 using nlohmann::json;
-
-std::string LayerName(const std::string& prefix, int window, int layer) {
-  return absl::StrCat(prefix, "window.", window, ".layer.", layer);
-}
 
 void Require(bool holds, const char* what) {
   if (!holds) throw std::invalid_argument(what);
@@ -56,7 +52,33 @@ void Check(const Architecture& stored, const problem::Problem& problem) {
             std::ranges::all_of(network.widths, [](int w) { return 0 < w && w <= kMaxWeights; }),
         "a network's shape is impossible");
   }
+  Require(stored.anchors >= 0 && stored.anchors <= kMaxAnchors, "it has too many anchors");
   Require(stored.Size() <= kMaxWeights, "it has too many weights");
+}
+
+void StoreLayers(const Architecture& architecture, const at::Tensor& flat, const std::string& prefix,
+                 Archive& archive) {
+  const auto matrices = Split(architecture, flat.cpu().clone());
+  for (int l = 0; l < matrices.size(); ++l) {
+    const std::string name = absl::StrCat(prefix, l);
+    archive.tensors[name + ".weight"] = matrices[l].narrow(1, 0, matrices[l].size(1) - 1);
+    archive.tensors[name + ".bias"] = matrices[l].select(1, -1);
+  }
+}
+
+at::Tensor RestoreLayers(const Architecture& architecture, const std::string& prefix,
+                         const Archive& archive) {
+  std::vector<at::Tensor> matrices;
+  for (const auto& [outputs, inputs] : architecture.Layers()) {
+    const std::string name = absl::StrCat(prefix, matrices.size());
+    const at::Tensor& weight = archive.tensors.at(name + ".weight");
+    const at::Tensor& bias = archive.tensors.at(name + ".bias");
+    Require(weight.sizes() == at::IntArrayRef{outputs, inputs - 1} &&
+                bias.sizes() == at::IntArrayRef{outputs} && weight.is_floating_point(),
+            "a layer has the wrong shape");
+    matrices.push_back(at::cat({weight, bias.unsqueeze(1)}, 1).flatten());
+  }
+  return at::cat(matrices);
 }
 
 Windows Parse(const Archive& archive, const std::string& prefix, const problem::Problem& problem) {
@@ -64,19 +86,13 @@ Windows Parse(const Archive& archive, const std::string& prefix, const problem::
   Require(stored.is_array() && !stored.empty(), "it has no model");
   Windows windows;
   for (const json& entry : stored) {
-    const auto architecture = entry.get<Architecture>();
-    Check(architecture, problem);
-    std::vector<at::Tensor> matrices;
-    for (const auto& [outputs, inputs] : architecture.Layers()) {
-      const std::string name = LayerName(prefix, std::ssize(windows), std::ssize(matrices));
-      const at::Tensor& weight = archive.tensors.at(name + ".weight");
-      const at::Tensor& bias = archive.tensors.at(name + ".bias");
-      Require(weight.sizes() == at::IntArrayRef{outputs, inputs - 1} &&
-                  bias.sizes() == at::IntArrayRef{outputs} && weight.is_floating_point(),
-              "a layer has the wrong shape");
-      matrices.push_back(at::cat({weight, bias.unsqueeze(1)}, 1).flatten());
-    }
-    windows.push_back({architecture, at::cat(matrices)});
+    const std::string name = absl::StrCat(prefix, "window.", windows.size());
+    Model& model = windows.emplace_back(entry.get<Architecture>());
+    Check(model.architecture, problem);
+    model.weights = RestoreLayers(model.architecture, name + ".layer.", archive);
+    if (model.architecture.anchors == 0) continue;
+    model.anchors =
+        RestoreLayers(model.architecture, name + ".anchor.", archive).to(model.weights.options());
   }
   return windows;
 }
@@ -85,14 +101,11 @@ Windows Parse(const Archive& archive, const std::string& prefix, const problem::
 
 void Store(const Windows& windows, const std::string& prefix, Archive& archive) {
   json architectures = json::array();
-  for (int w = 0; w < windows.size(); ++w) {
-    architectures.push_back(windows[w].architecture);
-    const auto matrices = Split(windows[w].architecture, windows[w].weights.cpu().clone());
-    for (int l = 0; l < matrices.size(); ++l) {
-      const std::string name = LayerName(prefix, w, l);
-      archive.tensors[name + ".weight"] = matrices[l].narrow(1, 0, matrices[l].size(1) - 1);
-      archive.tensors[name + ".bias"] = matrices[l].select(1, -1);
-    }
+  for (const auto& [architecture, weights, anchors] : windows) {
+    const std::string name = absl::StrCat(prefix, "window.", architectures.size());
+    architectures.push_back(architecture);
+    StoreLayers(architecture, weights, name + ".layer.", archive);
+    if (anchors.defined()) StoreLayers(architecture, anchors, name + ".anchor.", archive);
   }
   archive.metadata[prefix + "windows"] = architectures.dump();
 }

@@ -10,7 +10,7 @@
 namespace pinnion::model {
 
 // The architectures go in the metadata `PREFIXwindows`, as JSON, and each layer in the tensors
-// `PREFIXwindow.W.layer.L.weight` and `.bias`.
+// `PREFIXwindow.W.layer.L.weight` and `.bias`; an expansion's anchors likewise, under `anchor`.
 void Store(const Windows& windows, const std::string& prefix, Archive& archive);
 
 // InvalidArgument unless the archive has a whole model of this problem's variables and fields.

@@ -17,6 +17,8 @@ constexpr int kAttempts = 20;
 constexpr double kRaise = 4;
 // The least share of the predicted decrease that a step must achieve.
 constexpr double kLeastGain = 1e-3;
+// A loss that keeps more than this share of another is no better.
+constexpr double kSettled = 0.5;
 
 double Squares(const at::Tensor& v) { return Dot(v, v); }
 
@@ -32,9 +34,10 @@ GaussNewton::Trial GaussNewton::Try(LeastSquares& objective, const at::Tensor& w
     const at::Tensor residuals = objective.Residuals(weights + step);
     const double loss = Squares(residuals);
     if (!(loss < best.loss)) break;
+    const bool settled = options_.linear && loss > kSettled * best.loss;
     best.step = step;
     best.loss = loss;
-    if (k == options_.corrections) break;
+    if (k == options_.corrections || settled) break;
     if (options_.linear) {
       step = step + solver_.Solve(residuals);
     } else {
@@ -60,7 +63,6 @@ Step GaussNewton::Advance(LeastSquares& objective, at::Tensor& weights, bool /*c
   }
 
   const double floor = DampedSolver::Floor(weights.scalar_type());
-  if (options_.linear) damping_ = floor;
   const double first_damping = damping_;
   solver_.Reset(linear.jacobian);
   for (int attempt = 0; attempt < kAttempts; ++attempt, damping_ *= kRaise) {
@@ -72,7 +74,10 @@ Step GaussNewton::Advance(LeastSquares& objective, at::Tensor& weights, bool /*c
       weights.add_(trial.step);
       result.loss = trial.loss;
       result.details = {{"damping", damping_}, {"step_length", std::sqrt(Squares(trial.step))}};
-      if (options_.linear) result.stop_reason = "solved";
+      if (options_.linear) {
+        if (kSettled * trial.loss <= trial.predicted_loss) result.stop_reason = "solved";
+        return result;
+      }
       // Nielsen's rule.
       const double shrink = std::max(1.0 / 3, 1 - std::pow(2 * std::abs(gain) - 1, 3));
       damping_ = std::max(floor, damping_ * shrink);
@@ -82,7 +87,7 @@ Step GaussNewton::Advance(LeastSquares& objective, at::Tensor& weights, bool /*c
     if (options_.linear || trial.predicted_loss >= result.loss) break;
   }
   damping_ = first_damping;
-  result.stop_reason = options_.linear ? "solved" : "no damping lowers the loss";
+  result.stop_reason = "no step lowers the loss";
   return result;
 }
 

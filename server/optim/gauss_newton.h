@@ -11,7 +11,8 @@ class GaussNewton : public Optimizer {
   struct Options {
     double damping = 1e-2;  // As a share of the trace of JᵀJ.
     int corrections = 2;
-    // The residuals are linear in the weights: the step is undamped, and corrections refine it.
+    // The residuals are linear in the weights, or nearly: the damping stays as it is, corrections
+    // refine the step, and it stops once a step does about as well as predicted.
     bool linear = false;
   };
 
