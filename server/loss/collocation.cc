@@ -23,7 +23,7 @@ std::vector<int64_t> Indices(int64_t count) {
 Points Thin(const Points& pool, int64_t per_patch, const at::Tensor& squares, int64_t count) {
   const at::Tensor size = squares.sqrt();
   // A point where the residual is not finite must be kept, to be reported.
-  const at::Tensor density = (size / size.nanmean() * (getenv("PULL") ? atof(getenv("PULL")) : 1)).nan_to_num(1e9, 1e9) + 1;
+  const at::Tensor density = (size / size.nanmean()).nan_to_num(1e9, 1e9) + 1;
   const double* densities = density.data_ptr<double>();
   std::vector<std::pair<double, int64_t>> keys(pool.count);
   for (int64_t i = 0; i < pool.count; ++i) keys[i] = {(i % per_patch + 0.5) / densities[i], i};
@@ -105,7 +105,8 @@ void Collocation::Adapt(uint64_t seed, std::span<const double> term_weights, Bat
       if (terms[t].region != r) continue;
       squares = squares.defined() ? squares + residuals[t].square() : residuals[t].square();
     }
-    batch[r] = Thin(pools[r], sampling_.pool * sampling_.counts[r], squares, pools[r].count / sampling_.pool);
+    batch[r] = Thin(pools[r], sampling_.pool * sampling_.counts[r], squares,
+                    pools[r].count / sampling_.pool);
   }
 }
 

@@ -74,6 +74,12 @@ Points Select(const Points& points, std::span<const int64_t> rows) {
   return result;
 }
 
+Points Spread(const Points& points, int64_t count) {
+  std::vector<int64_t> rows(std::min(points.count, count));
+  for (int64_t i = 0; i < rows.size(); ++i) rows[i] = i * points.count / std::ssize(rows);
+  return Select(points, rows);
+}
+
 void Append(const at::Tensor& column, Points& points) {
   const double* values = column.data_ptr<double>();
   points.values.insert(points.values.end(), values, values + points.count);

@@ -30,6 +30,8 @@ problem::Points Evaluate(const model::Windows& windows, std::span<const problem:
                          const problem::Points& points);
 
 problem::Points Select(const problem::Points& points, std::span<const int64_t> rows);
+// At most `count` rows, evenly spaced.
+problem::Points Spread(const problem::Points& points, int64_t count);
 // `column` is float64, on the CPU.
 void Append(const at::Tensor& column, problem::Points& points);
 

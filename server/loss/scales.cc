@@ -21,10 +21,8 @@ using problem::Term;
 constexpr int64_t kPoints = 256;
 
 Points Probes(const problem::Region& region) {
-  if (!region.table) return problem::Sample(region, problem::Method::kSobol, kPoints, 0);
-  std::vector<int64_t> rows(std::min(region.table->count, 16 * kPoints));
-  for (int64_t i = 0; i < rows.size(); ++i) rows[i] = i * region.table->count / std::ssize(rows);
-  return Select(*region.table, rows);
+  return region.table ? Spread(*region.table, 16 * kPoints)
+                      : problem::Sample(region, problem::Method::kSobol, kPoints, 0);
 }
 
 // A term's residual, and its partials in one field's symbols, at made-up values of the fields.

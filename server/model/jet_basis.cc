@@ -132,6 +132,17 @@ JetBasis ChooseJets(std::span<const Formula> formulas, std::span<const Axis> axe
   return merged.coefficients.size() < plain.coefficients.size() ? merged : plain;
 }
 
+int64_t CountJets(std::span<const Formula> formulas, int64_t most) {
+  std::set<Order> orders;
+  for (const Formula& formula : formulas) {
+    for (const problem::Input& input : formula.inputs) {
+      if (std::ssize(orders) > most || orders.contains(input.order)) continue;
+      for (const Order& order : AtOrBelow(input.order)) orders.insert(order);
+    }
+  }
+  return std::ssize(orders);
+}
+
 JetRules MakeRules(std::span<const Coefficient> coefficients) {
   const int size = std::ssize(coefficients);
   std::map<Order, int> index;

@@ -29,6 +29,9 @@ struct JetBasis {
 
 JetBasis ChooseJets(std::span<const problem::Formula> formulas, std::span<const Axis> axes);
 
+// How many derivatives the formulas read, lower ones included. It stops counting soon after `most`.
+int64_t CountJets(std::span<const problem::Formula> formulas, int64_t most);
+
 // The rules of kernels::JetTable, in its order: `start` has 3 * size + 1 entries.
 struct JetRules {
   std::vector<int> start;

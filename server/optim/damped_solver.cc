@@ -55,7 +55,7 @@ bool DampedSolver::Factor(double damping) {
   } else {
     if (!has_gram_) {
       Reserve(gram_, size, size, jacobian_);
-      Gram(wide, gram_);
+      Gram(wide, gram_.zero_());
       has_gram_ = true;
     }
     Reserve(work_, size, size, jacobian_);
@@ -69,14 +69,18 @@ bool DampedSolver::Factor(double damping) {
   return std::isfinite(upper_.diagonal().abs().log().sum().item<double>());
 }
 
-at::Tensor DampedSolver::Invert(const at::Tensor& g) const {
-  const at::Tensor half = at::linalg_solve_triangular(upper_.t(), g.unsqueeze(1), /*upper=*/false);
+at::Tensor DampedSolver::SolveGram(const at::Tensor& v) const {
+  const at::Tensor half = at::linalg_solve_triangular(upper_.t(), v.unsqueeze(1), /*upper=*/false);
   return at::linalg_solve_triangular(upper_, half, /*upper=*/true).squeeze(1);
 }
 
+at::Tensor DampedSolver::Invert(const at::Tensor& g) const {
+  return dual_ ? g.add(Solve(jacobian_.t().mv(g))) : SolveGram(g);  // Woodbury's identity.
+}
+
 at::Tensor DampedSolver::Solve(const at::Tensor& b) const {
-  if (dual_) return -jacobian_.mv(Invert(b));
-  if (!uses_qr_) return -Invert(jacobian_.mv(b));
+  if (dual_) return -jacobian_.mv(SolveGram(b));
+  if (!uses_qr_) return -SolveGram(jacobian_.mv(b));
   const int64_t size = upper_.size(0);
   const at::Tensor padded = at::constant_pad_nd(b, {0, size}).unsqueeze(1);
   const at::Tensor rotated = at::ormqr(reflectors_, tau_, padded, true, /*transpose=*/true);

@@ -16,7 +16,7 @@ class DampedSolver {
 
   // The d for the residuals b.
   at::Tensor Solve(const at::Tensor& b) const;
-  // (JᵀJ + λ trace(JᵀJ) I)⁻¹ g. J must have at least as many rows as columns.
+  // (JᵀJ + λ trace(JᵀJ) I)⁻¹ g, up to a positive factor where J has fewer rows than columns.
   at::Tensor Invert(const at::Tensor& g) const;
 
   // The least λ that Cholesky takes, and the least that means anything at all.
@@ -24,6 +24,8 @@ class DampedSolver {
   static double Floor(at::ScalarType type);
 
  private:
+  at::Tensor SolveGram(const at::Tensor& v) const;
+
   at::Tensor jacobian_;
   at::Tensor gram_;
   bool has_gram_ = false;

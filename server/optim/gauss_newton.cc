@@ -62,7 +62,7 @@ Step GaussNewton::Advance(LeastSquares& objective, at::Tensor& weights, bool /*c
     return result;
   }
 
-  const double floor = DampedSolver::Floor(weights.scalar_type());
+  const double floor = std::max(options_.least_damping, DampedSolver::Floor(weights.scalar_type()));
   const double first_damping = damping_;
   solver_.Reset(linear.jacobian);
   for (int attempt = 0; attempt < kAttempts; ++attempt, damping_ *= kRaise) {
@@ -91,8 +91,6 @@ Step GaussNewton::Advance(LeastSquares& objective, at::Tensor& weights, bool /*c
   return result;
 }
 
-State GaussNewton::state() const {
-  return {{"damping", at::scalar_tensor(damping_, at::kDouble)}};
-}
+State GaussNewton::state() const { return {{"damping", at::scalar_tensor(damping_, at::kDouble)}}; }
 
 }  // namespace pinnion::optim

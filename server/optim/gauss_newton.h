@@ -14,6 +14,7 @@ class GaussNewton : public Optimizer {
     // The residuals are linear in the weights, or nearly: the damping stays as it is, corrections
     // refine the step, and it stops once a step does about as well as predicted.
     bool linear = false;
+    double least_damping = 0;
   };
 
   explicit GaussNewton(const Options& options) : options_(options), damping_(options.damping) {}

@@ -6,6 +6,6 @@
 namespace pinnion::optim {
 
 // Writes the lower triangle of a * aᵀ into the contiguous `out`. Either `a` or aᵀ is contiguous.
-void Gram(const at::Tensor& a, at::Tensor& out);
+void Gram(const at::Tensor& a, const at::Tensor& out);
 
 }  // namespace pinnion::optim

@@ -1,0 +1,1 @@
+pinnion_library(analysis pinnion_train)

@@ -1,0 +1,19 @@
+// From an estimate to what the user is told.
+#pragma once
+
+#include "server/analysis/estimate.h"
+
+namespace pinnion::v1 {
+class Summary;
+}
+
+namespace pinnion::analysis {
+
+// Sets the summary's estimate, verdict and reason. It must hold the loss and the stages.
+void Judge(const problem::Problem& problem, const Estimate& estimate, double tolerance,
+           v1::Summary& summary);
+
+// Whether the terms leave a field free.
+bool IsFree(const Estimate& estimate);
+
+}  // namespace pinnion::analysis

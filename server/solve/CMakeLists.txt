@@ -1,0 +1,1 @@
+pinnion_library(solve pinnion_analysis pinnion_spec)

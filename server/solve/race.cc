@@ -1,0 +1,108 @@
+#include "server/solve/race.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "server/loss/counts.h"
+#include "server/loss/scales.h"
+#include "server/optim/gauss_newton.h"
+
+namespace pinnion::solve {
+namespace {
+
+// The steps of each round. The worse half drops out after each.
+constexpr std::array kRounds = {20, 25, 25};
+// A window that starts from the last one's weights is already near its answer.
+constexpr double kWarmDamping = 1e-6;
+
+// Each network is trained under its own term weights, so all are judged under those of one more.
+std::vector<std::vector<double>> Yardstick(const Job& job, const Runner& runner) {
+  model::Architecture architecture = runner.entrant.architecture;
+  for (model::Network& network : architecture.networks) {
+    network.widths.assign(2, 16);
+    network.activations.assign(2, kernels::Activation::kSin);
+  }
+  const model::Model model = Initialize(architecture, {.frequency = 1}, at::kDouble);
+  std::vector<std::vector<double>> weights;
+  for (const train::Window& window : runner.trainee.windows) {
+    weights.push_back(loss::TermWeights(window.piece.problem, model, window.batch,
+                                        job.spec.scaling() == v1::SCALING_AUTO));
+  }
+  return weights;
+}
+
+struct Lane {
+  Runner runner;
+  std::vector<std::vector<double>> yardstick;
+  double score = HUGE_VAL;
+  absl::Status status;
+};
+
+}  // namespace
+
+absl::Status Sweep(const Job& job, train::Run& run, Runner& runner, int64_t steps) {
+  train::Trainee& trainee = runner.trainee;
+  for (int w = 0; w < trainee.windows.size(); ++w) {
+    if (w == runner.damping.size()) {
+      if (w > 0) trainee.models[w].weights = trainee.models[w - 1].weights.clone();
+      runner.damping.push_back(w > 0 ? kWarmDamping : optim::GaussNewton::Options().damping);
+    }
+    train::Course course = ChoosePoints(job.spec.points(), trainee.windows[w].piece.problem,
+                                        trainee.models[w].architecture, true);
+    course.limits.steps = steps;
+    // Below this damping each step needs a QR, which an expansion makes far better use of.
+    const double floor =
+        optim::DampedSolver::CholeskyFloor(trainee.models[w].weights.scalar_type());
+    optim::GaussNewton optimizer({.damping = runner.damping[w], .least_damping = floor});
+    const absl::StatusOr<std::string> ending = train::Descend(run, trainee, w, optimizer, course);
+    runner.damping[w] = optimizer.damping();
+    if (!ending.ok()) return ending.status();
+  }
+  return absl::OkStatus();
+}
+
+double FreshLoss(const train::Trainee& trainee, std::span<const std::vector<double>> term_weights,
+                 int64_t count) {
+  double sum = 0;
+  for (int w = 0; w < trainee.windows.size(); ++w) {
+    const loss::Piece& piece = trainee.windows[w].piece;
+    const model::Model& model = trainee.models[w];
+    const double each = count / std::sqrt(trainee.windows.size());
+    const loss::Sampling sampling{.counts =
+                                      loss::CountsForJacobian(piece.problem, 100, each / 100)};
+    loss::Loss loss(piece.problem, model);
+    loss.SetPoints(loss::Collocation(piece, model, trainee.Before(w), sampling).Draw(3, {}),
+                   term_weights[w]);
+    sum += loss.Value(model.weights);
+  }
+  return std::isfinite(sum) ? sum : HUGE_VAL;
+}
+
+absl::Status Race(const Job& job, at::Device device, train::Run& run, Runner& winner) {
+  std::vector<Lane> lanes;
+  for (const Entrant& entrant : Entrants(job)) {
+    Lane& lane = lanes.emplace_back(Runner{entrant, Enlist(job, entrant, device)});
+    lane.yardstick = Yardstick(job, lane.runner);
+  }
+  for (const int steps : kRounds) {
+    for (Lane& lane : lanes) {
+      if (&lane != &lanes.front() && !run.StopReason().empty()) break;
+      run.phase = "race: " + Name(lane.runner.entrant);
+      if (lane.status.ok()) lane.status = Sweep(job, run, lane.runner, steps);
+      lane.score =
+          lane.status.ok() ? FreshLoss(lane.runner.trainee, lane.yardstick, 4096) : HUGE_VAL;
+      if (getenv("V"))
+        fprintf(stderr, "  %5.1f %s %.1e\n", run.seconds(), run.phase.c_str(), lane.score);
+    }
+    std::ranges::stable_sort(lanes, {}, &Lane::score);
+    lanes.resize((lanes.size() + 1) / 2);
+    // One that is a hundred times further off than the leader does not catch up.
+    std::erase_if(lanes,
+                  [most = 1e4 * lanes.front().score](const Lane& l) { return l.score > most; });
+    if (lanes.size() == 1 || !run.StopReason().empty()) break;
+  }
+  winner = std::move(lanes.front().runner);
+  return lanes.front().status;
+}
+
+}  // namespace pinnion::solve

@@ -1,0 +1,27 @@
+// The default recipe's first stage: a few steps on each of some small networks.
+#pragma once
+
+#include <vector>
+
+#include "server/solve/design.h"
+
+namespace pinnion::solve {
+
+// A network that Gauss-Newton trains, a few steps at a time.
+struct Runner {
+  Entrant entrant;
+  train::Trainee trainee;
+  std::vector<double> damping;  // Of each window that has been trained.
+};
+
+// Up to `steps` more in each window, from the first to the last.
+absl::Status Sweep(const Job& job, train::Run& run, Runner& runner, int64_t steps);
+
+// The loss on `count` points that no step has seen, under the given weights for each window.
+double FreshLoss(const train::Trainee& trainee, std::span<const std::vector<double>> term_weights,
+                 int64_t count);
+
+// `winner` is set even if every network fails.
+absl::Status Race(const Job& job, at::Device device, train::Run& run, Runner& winner);
+
+}  // namespace pinnion::solve
