@@ -96,6 +96,11 @@ std::optional<Trial> StrongWolfe(const Line& line) {
       if (std::abs(sample.slope) <= -kWolfeCurvature * start.slope) break;
       if (sample.slope * (length - low.length) > 0) high = low;
       low = sample;
+    } else if (!high && sample.slope < kWolfeCurvature * start.slope &&
+               LostInRounding(length * start.slope / 8, line.origin)) {
+      // The slope says that the step is too short, and the loss is too coarse to disagree.
+      length *= 10;
+      continue;
     } else {
       high = sample;
     }

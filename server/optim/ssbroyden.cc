@@ -11,6 +11,11 @@
 namespace pinnion::optim {
 namespace {
 
+// The first step measures the stiffest directions, and BFGS mends an H that is too small far more
+// slowly than one that is too large. On the wave and reaction equations this factor left BFGS 7 and
+// 40,000 times lower after 1,000 steps, and made no clear difference to the self-scaled update.
+constexpr double kOptimism = 1000;
+
 // H <- (H - Hy yᵀH / yᵀHy + phi yᵀHy v vᵀ) / tau + s sᵀ / sᵀy, with v = s / sᵀy - Hy / yᵀHy.
 struct Parameters {
   double tau = 1;
@@ -69,11 +74,11 @@ class Broyden : public InverseHessian {
   }
 
  private:
-  // Sets H to the multiple of the identity that best fits the first pair. Returns b.
+  // Sets H to a multiple of the identity, from the first pair. Returns b.
   double Start(const Secant& secant) {
     const int64_t size = secant.s.numel();
     if (!matrix_.defined()) matrix_ = secant.s.new_empty({size, size});
-    const double gamma = secant.sy / secant.y_norm / secant.y_norm;
+    const double gamma = kOptimism * secant.sy / secant.y_norm / secant.y_norm;
     matrix_.zero_().diagonal().fill_(gamma);
     return secant.s_norm * secant.s_norm / (gamma * secant.sy);
   }

@@ -111,7 +111,7 @@ TEST(StrongWolfe, MeetsBothConditionsAtAnyScaleOfTheDirection) {
   for (int seed = 0; seed < 60; ++seed) {
     Problem problem = Quartic(4, seed);
     const Point origin = Evaluate(problem, Random({4}, 100 + seed) * 3);
-    const at::Tensor direction = origin.gradient * -std::pow(10.0, seed % 15 - 9);
+    const at::Tensor direction = origin.gradient * -std::pow(10.0, seed % 30 - 24);
     const auto trial = StrongWolfe({problem, origin, direction, kNever});
     ASSERT_TRUE(trial) << seed;
     const double slope = Dot(origin.gradient, direction);
