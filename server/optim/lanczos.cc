@@ -38,7 +38,7 @@ std::optional<at::Tensor> Tridiagonalize(const LinearOperator& matrix, const at:
     subdiagonal.push_back(remainder);
     basis[step].copy_(next / remainder);
   }
-  const at::Tensor tridiagonal = FromHost(diagonal, at::kDouble).diag();
+  at::Tensor tridiagonal = FromHost(diagonal, at::kDouble).diag();
   tridiagonal.diagonal(-1).copy_(FromHost(subdiagonal, at::kDouble));
   return tridiagonal;
 }

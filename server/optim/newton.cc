@@ -65,7 +65,7 @@ class Newton : public Descent {
   std::optional<at::Tensor> DenseHessian(Objective& objective, const at::Tensor& weights) const {
     const int64_t size = weights.numel();
     const LinearOperator product = objective.Hessian(weights);
-    const at::Tensor matrix = weights.new_empty({size, size});
+    at::Tensor matrix = weights.new_empty({size, size});
     for (int64_t i = 0; i < size; ++i) {
       if (interrupted_()) return std::nullopt;
       const at::Tensor unit = weights.new_zeros({size});
