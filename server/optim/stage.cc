@@ -43,9 +43,8 @@ std::unique_ptr<Optimizer> Make(const v1::GaussNewton& options, const Context&) 
   return std::make_unique<GaussNewton>(
       GaussNewton::Options{.damping = options.damping(), .corrections = options.corrections()});
 }
-// The Gram matrix and its factor. With fewer rows than weights they are smaller.
 double Size(const v1::GaussNewton&, const Context& context) {
-  return 2 * Weights(context) * Weights(context);
+  return kSearchVectors * Weights(context);
 }
 
 // adam and soap

@@ -28,7 +28,8 @@ void FillDefaults(v1::Stage& stage);
 // These take a stage whose defaults are filled.
 StageTraits Traits(const v1::Stage& stage);
 std::unique_ptr<Optimizer> MakeOptimizer(const v1::Stage& stage, const Context& context);
-// How many numbers the optimizer keeps, apart from the objective's Jacobian.
+// How many numbers the optimizer keeps, apart from the Jacobian and its factorizations, whose size
+// depends on the points. Optimizer::state() makes a copy of up to as many.
 double StateSize(const v1::Stage& stage, const Context& context);
 
 }  // namespace pinnion::optim

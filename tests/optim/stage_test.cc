@@ -45,10 +45,10 @@ TEST(Stage, EveryOptionChangesTheRun) {
     const FieldDescriptor* optimizer = v1::Stage::descriptor()->field(i);
     const std::string name(optimizer->name());
     // Some options act only through others.
-    const std::string base = name == "adam" || name == "soap" ? "decay_rate: 0.1"
-                             : name == "nncg"                 ? "rank: 4"
-                                                              : "";
-    const v1::Stage plain = ParseStage(name + " {" + base + "}");
+    const std::string base = name == "adam" || name == "soap" ? " { decay_rate: 0.1 }"
+                             : name == "nncg"                 ? " { rank: 4 }"
+                                                              : " {}";
+    const v1::Stage plain = ParseStage(name + base);
     const at::Tensor expected = Descender(plain, problem, ContextFor(problem)).Run(5).weights;
     for (int j = 0; j < optimizer->message_type()->field_count(); ++j) {
       const FieldDescriptor* option = optimizer->message_type()->field(j);
