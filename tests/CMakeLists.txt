@@ -11,5 +11,9 @@ pinnion_test(problem pinnion_problem)
 pinnion_test(optim pinnion_optim)
 
 # The engine
+add_subdirectory(oracle)
+add_subdirectory(bench)
+pinnion_test(loss pinnion_oracle)
+pinnion_test(solve pinnion_solve)
 
 # The service

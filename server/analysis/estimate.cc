@@ -170,7 +170,7 @@ class ErrorSolver {
     const Points points = Sample(Interior(problem), problem::Method::kSobol, kTestPoints, seed_);
     const at::Tensor values = Values(formulas, points, basis);
     errors_.push_back(correction_.matmul(values.flatten(1)).view({-1, kTestPoints}).cpu());
-    fields_.push_back(AsTensor(loss::Evaluate({model}, formulas, points)));
+    fields_.push_back(AsTensor(loss::Evaluate({model}, formulas, points)) + errors_.back());
     for (int f = 0; f < formulas.size(); ++f) {
       values.select(1, f).div_(model.architecture.gain[f] * std::sqrt(kTestPoints));
     }

@@ -42,6 +42,8 @@ struct Lane {
 
 absl::Status Sweep(const Job& job, train::Run& run, Runner& runner, int64_t steps) {
   train::Trainee& trainee = runner.trainee;
+  const double begin = run.seconds();
+  const int64_t first_step = run.steps;
   for (int w = 0; w < trainee.windows.size(); ++w) {
     if (w == runner.damping.size()) {
       if (w > 0) trainee.models[w].weights = trainee.models[w - 1].weights.clone();
@@ -57,6 +59,9 @@ absl::Status Sweep(const Job& job, train::Run& run, Runner& runner, int64_t step
     const absl::StatusOr<std::string> ending = train::Descend(run, trainee, w, optimizer, course);
     runner.damping[w] = optimizer.damping();
     if (!ending.ok()) return ending.status();
+  }
+  if (run.steps > first_step) {
+    runner.step_seconds = (run.seconds() - begin) * trainee.windows.size() / (run.steps - first_step);
   }
   return absl::OkStatus();
 }
@@ -80,6 +85,7 @@ double FreshLoss(const train::Trainee& trainee, std::span<const std::vector<doub
 
 absl::Status Race(const Job& job, at::Device device, train::Run& run, Runner& winner) {
   std::vector<Lane> lanes;
+  const double good_enough = std::pow(job.spec.stop().tolerance() / 10, 2);
   for (const Entrant& entrant : Entrants(job)) {
     Lane& lane = lanes.emplace_back(Runner{entrant, Enlist(job, entrant, device)});
     lane.yardstick = Yardstick(job, lane.runner);
@@ -93,13 +99,14 @@ absl::Status Race(const Job& job, at::Device device, train::Run& run, Runner& wi
           lane.status.ok() ? FreshLoss(lane.runner.trainee, lane.yardstick, 4096) : HUGE_VAL;
       if (getenv("V"))
         fprintf(stderr, "  %5.1f %s %.1e\n", run.seconds(), run.phase.c_str(), lane.score);
+      if (lane.score < good_enough) break;
     }
     std::ranges::stable_sort(lanes, {}, &Lane::score);
     lanes.resize((lanes.size() + 1) / 2);
     // One that is a hundred times further off than the leader does not catch up.
     std::erase_if(lanes,
                   [most = 1e4 * lanes.front().score](const Lane& l) { return l.score > most; });
-    if (lanes.size() == 1 || !run.StopReason().empty()) break;
+    if (lanes.size() == 1 || lanes.front().score < good_enough || !run.StopReason().empty()) break;
   }
   winner = std::move(lanes.front().runner);
   return lanes.front().status;

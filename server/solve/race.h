@@ -12,6 +12,7 @@ struct Runner {
   Entrant entrant;
   train::Trainee trainee;
   std::vector<double> damping;  // Of each window that has been trained.
+  double step_seconds = 0;      // For one step in every window.
 };
 
 // Up to `steps` more in each window, from the first to the last.

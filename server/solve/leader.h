@@ -1,0 +1,43 @@
+// The best model that the default recipe has made so far, and how good it is.
+#pragma once
+
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include "server/analysis/estimate.h"
+
+namespace pinnion::solve {
+
+class Leader {
+ public:
+  Leader(const problem::Problem& problem, const train::Trainee& network, uint64_t seed);
+
+  // Each keeps its trainee if that has the least loss on fresh points, and gives that loss.
+  double OfferNetwork(const train::Trainee& network);
+  // It must be an expansion of the last network offered.
+  double OfferExpansion(const train::Trainee& expansion);
+
+  const train::Trainee& trainee() const { return trainee_; }
+  double loss() const { return loss_; }
+  double network_loss() const { return network_loss_; }
+  double Error();
+  analysis::Estimate Conclude();
+
+ private:
+  void Keep(const train::Trainee& trainee, double loss);
+  const analysis::Estimate& Inspection();
+
+  const problem::Problem& problem_;
+  uint64_t seed_;
+  std::vector<std::vector<double>> term_weights_;
+  train::Trainee trainee_;
+  double loss_ = HUGE_VAL;
+  train::Trainee network_;  // The leader, or the network that it is an expansion of.
+  train::Trainee offered_;
+  double network_loss_ = HUGE_VAL;
+  std::optional<double> error_;
+  std::optional<analysis::Estimate> inspection_;  // Of `network_`.
+};
+
+}  // namespace pinnion::solve

@@ -1,0 +1,1 @@
+pinnion_library(oracle pinnion_loss pinnion_spec)

@@ -1,0 +1,155 @@
+// The default recipe, the estimate and the verdict, against closed forms.
+#include "tests/solve/jobs.h"
+
+namespace pinnion::solve {
+namespace {
+
+using ::testing::HasSubstr;
+
+void ExpectSolved(const std::string& text, const std::vector<std::string>& sets = {}) {
+  const Outcome outcome = SolveText(text, sets);
+  ASSERT_TRUE(outcome.status.ok()) << outcome.status;
+  EXPECT_EQ(outcome.summary.verdict(), v1::VERDICT_CONVERGED) << outcome.summary.verdict_reason();
+  EXPECT_LT(WorstError(outcome), 1e-6);
+  EXPECT_LE(outcome.summary.estimated_error(), 1e-6);
+}
+
+TEST(Recipe, NonlinearEquation) { ExpectSolved(kLogistic); }
+
+TEST(Recipe, FourthOrderInSiUnits) {
+  ExpectSolved(R"(
+problem:
+  domain: [0 <= x <= 3]
+  unknowns: [w]
+  define: [EI = 4e6, q = 5e3]
+  equations: [EI*w'''' = q]
+  conditions: [w(0) = 0, w'(0) = 0, w''(3) = 0, w'''(3) = 0]
+  reference: [w = q*x^2*(54 - 12*x + x^2)/(24*EI)]
+)");
+}
+
+TEST(Recipe, FieldsOfVeryDifferentSizes) {
+  ExpectSolved(R"(
+problem:
+  domain: [0 <= t <= 2e-3]
+  unknowns: [V, I]
+  equations: [1e-6*V' = -I, I' = V]
+  conditions: [V(0) = 5, I(0) = 0]
+  reference: [V = 5*cos(1000*t), I = 5e-3*sin(1000*t)]
+)");
+}
+
+TEST(Recipe, AFieldOfOneVariableBesideAPeriodicOne) {
+  ExpectSolved(R"(
+problem:
+  domain: [0 <= x <= 2*pi, 0 <= t <= 1]
+  unknowns: [u, a(t)]
+  equations: [u_t = a*u_xx, a_t = -a]
+  conditions: ['u(x, 0) = sin(x)', a(0) = 1, periodic in x for u]
+  reference: [u = sin(x)*exp(exp(-t) - 1), a = exp(-t)]
+model: {mlp: {width: 8, depth: 2, activation: sin, frequency: 1}}
+)");
+}
+
+TEST(Recipe, TimeWindowsGiveOneModel) {
+  const Outcome outcome = SolveText(R"(
+problem:
+  domain: [0 <= t <= 40]
+  unknowns: [y]
+  equations: [y'' + y = 0]
+  conditions: [y(0) = 1, y'(0) = 0]
+model: {mlp: {width: 6, depth: 2, activation: sin, frequency: 2, windows: 8}}
+)");
+  EXPECT_THAT(outcome.summary.description(), HasSubstr("8 time windows"));
+  const std::vector<std::string> expressions = {"y", "y'"};
+  const auto prediction = Predict({.model = outcome.model, .expressions = expressions, .grid = 81});
+  ASSERT_TRUE(prediction.ok()) << prediction.status();
+  for (int i = 0; i < 81; ++i) {
+    EXPECT_NEAR(prediction->table.column(1)[i], std::cos(i / 2.0), 1e-5);
+    EXPECT_NEAR(prediction->table.column(2)[i], -std::sin(i / 2.0), 1e-5);
+  }
+}
+
+TEST(Recipe, Float32) {
+  const Outcome outcome = SolveText(kLogistic, {"precision=float32", "stop.tolerance=1e-4"});
+  EXPECT_EQ(outcome.summary.verdict(), v1::VERDICT_CONVERGED) << outcome.summary.verdict_reason();
+  EXPECT_LT(WorstError(outcome), 1e-4);
+}
+
+TEST(Recipe, TheReferenceSteersNothing) {
+  const Outcome right = SolveText(kLogistic);
+  const Outcome wrong = SolveText(kLogistic, {"problem.reference=[y = t]"});
+  EXPECT_EQ(right.summary.loss(), wrong.summary.loss());
+  EXPECT_EQ(right.summary.estimated_error(), wrong.summary.estimated_error());
+  EXPECT_GT(WorstError(wrong), 0.1);
+}
+
+TEST(Recipe, TheFilledJobRunsTheSame) {
+  const Job job = MakeJob(kLogistic);
+  EXPECT_EQ(Solve(job, "cpu").model, SolveText(spec::ToYaml(job.spec)).model);
+}
+
+TEST(Recipe, AnyLimitOnStepsStillGivesAModelAndAnHonestVerdict) {
+  for (const int steps : {0, 1, 7, 30}) {
+    const Outcome outcome = SolveText(kLogistic, {"stop.steps=" + std::to_string(steps)});
+    ASSERT_TRUE(outcome.status.ok()) << outcome.status;
+    EXPECT_EQ(outcome.summary.stages(0).steps() + outcome.summary.stages(1).steps(), steps);
+    EXPECT_GT(outcome.summary.estimated_error(), WorstError(outcome) / 10) << steps;
+    EXPECT_TRUE(Predict({.model = outcome.model, .grid = 2}).ok());
+  }
+}
+
+TEST(Recipe, EndsWhenProgressDoes) {
+  const Outcome outcome = SolveText(kLogistic, {"stop.tolerance=0"});
+  EXPECT_EQ(outcome.summary.stages(1).stop_reason(), "no more progress");
+  EXPECT_EQ(outcome.summary.verdict(), v1::VERDICT_UNCONVERGED);
+  EXPECT_LT(WorstError(outcome), 1e-11);
+}
+
+TEST(Recipe, OnCuda) {
+  const std::string device = Devices().front();
+  if (device == "cpu") GTEST_SKIP() << "no GPU";
+  const Outcome outcome = Solve(MakeJob(R"(
+problem:
+  domain: [0 <= x <= 1, 0 <= t <= 1]
+  unknowns: [u]
+  equations: [u_tt = 4*u_xx]
+  conditions: ['u(x, 0) = sin(pi*x) + sin(5*pi*x)/2', 'u_t(x, 0) = 0', u = 0 on boundary]
+  reference: [u = sin(pi*x)*cos(2*pi*t) + sin(5*pi*x)*cos(10*pi*t)/2]
+)"),
+                                device);
+  ASSERT_TRUE(outcome.status.ok()) << outcome.status;
+  EXPECT_LT(WorstError(outcome), 1e-6);
+}
+
+TEST(Verdict, AMissingConditionIsSuspect) {
+  for (const char* conditions : {"[y(0) = 0]", "[y(0) = 0, y(pi) = 0]"}) {
+    const Outcome outcome = SolveText(
+        std::string("problem: {domain: [0 <= x <= pi], unknowns: [y], equations: [y'' + y = sin(2*x)], ") +
+        "conditions: " + conditions + "}");
+    EXPECT_EQ(outcome.summary.verdict(), v1::VERDICT_SUSPECT) << conditions;
+    EXPECT_THAT(outcome.summary.verdict_reason(), HasSubstr("y can change"));
+  }
+}
+
+TEST(Verdict, ConditionsThatClashDoNotConverge) {
+  const Outcome outcome = SolveText(
+      "problem: {domain: [0 <= x <= 1], unknowns: [y], equations: [y' = 0], "
+      "conditions: [y(0) = 0, y(1) = 1]}",
+      {"stop.steps=300"});
+  EXPECT_NE(outcome.summary.verdict(), v1::VERDICT_CONVERGED);
+  EXPECT_GT(outcome.summary.estimated_error(), 1e-2);
+}
+
+TEST(Verdict, TheEstimateTracksTheErrorOfASchedule) {
+  for (const char* schedule : {"[adam: {steps: 300}]", "[lbfgs: {steps: 60}]", "[gauss_newton: {steps: 12}]"}) {
+    const Outcome outcome = SolveText(kLogistic, {std::string("schedule=") + schedule});
+    // The solution's size is 2.1 times its variation.
+    const double ratio = outcome.summary.estimated_error() / (2.1 * WorstError(outcome));
+    EXPECT_GT(ratio, 0.3) << schedule;
+    EXPECT_LT(ratio, 3) << schedule;
+  }
+}
+
+}  // namespace
+}  // namespace pinnion::solve
