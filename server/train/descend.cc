@@ -93,7 +93,7 @@ class Descent {
     }
     window_.gradient_norm = step.gradient_norm;
     trainee_.details = step.details;
-    if (minibatches_) CountEpoch(k, step.loss);
+    if (minibatches_) CountEpoch(k);
     if (run_.Due()) {
       run_.Report(trainee_, [&](v1::Progress& progress) {
         Measure();
@@ -105,8 +105,10 @@ class Descent {
     return stuck ? step.stop_reason : course_.finished(step);
   }
 
-  void CountEpoch(int64_t k, double loss) {
-    epoch_sum_ += loss;
+  // Each minibatch's loss after its step, which Adam does not know.
+  void CountEpoch(int64_t k) {
+    epoch_sum_ += loss_.Value(weights_);
+    ++measurements_;
     if ((k + 1) % minibatches_->count() == 0) running_loss_ = std::exchange(epoch_sum_, 0);
     if (running_loss_) trainee_.details["running_loss"] = *running_loss_;
   }
