@@ -27,6 +27,7 @@ absl::Status Serve(const Flags& flags) {
   ASSIGN_OR_RETURN(const auto server, Child::Start(words));
   ASSIGN_OR_RETURN(const std::vector<std::string> devices, Devices());
   ASSIGN_OR_RETURN(const std::string address, AwaitAddress(*server));
+  const std::string metrics = server->ReadLine().value_or("");
   ASSIGN_OR_RETURN(const std::string token, wire::ServerToken());
 
   // The server stops first, so that it does not blame running jobs for their workers' end.
@@ -38,8 +39,8 @@ absl::Status Serve(const Flags& flags) {
     (*ready.mutable_fields())["address"].set_string_value(address);
     PrintJson(ready);
   } else {
-    Print(absl::StrCat("listening on ", address, "\nworkers on ", absl::StrJoin(devices, ", "),
-                       "\n"));
+    Print(absl::StrCat("listening on ", address, "\n", metrics,
+                       "\nworkers: ", absl::StrJoin(devices, ", "), "\n"));
   }
   const std::string cause = server->Wait();
   if (Interrupted()) return absl::OkStatus();

@@ -128,7 +128,10 @@ absl::StatusOr<Accepted> Accept(store::Store& store, const v1::SubmitJobRequest&
   }
   accepted.job.set_name(job.spec.name());
   accepted.job.set_label(request.label());
-  accepted.job.set_device(job.spec.device());
+  // A model that was trained on a GPU needs none for its spectrum.
+  if (!request.has_spectrum() || job.spec.device() != v1::DEVICE_CUDA) {
+    accepted.job.set_device(job.spec.device());
+  }
   *accepted.job.mutable_plan() = std::move(job.plan);
   accepted.spec = job.spec;
 

@@ -97,12 +97,13 @@ absl::Status Serve(const Options& options) {
   if (!wire::IsLocal(options.listen)) {
     LOG(WARNING) << "other machines can reach this server, and its traffic is not encrypted";
   }
-  std::string ready = absl::StrCat("listening on ", WithPort(options.listen, port), "\n");
+  std::string metrics = "off";
   if (const std::string address = MetricsAddress(options); address != "off") {
     ASSIGN_OR_RETURN(const int metrics_port, parts.metrics.Expose(address));
-    absl::StrAppend(&ready, "metrics on http://", WithPort(address, metrics_port), "/metrics\n");
+    metrics = absl::StrCat("http://", WithPort(address, metrics_port), "/metrics");
   }
-  std::fputs(ready.c_str(), stdout);
+  std::printf("listening on %s\nmetrics: %s\n", WithPort(options.listen, port).c_str(),
+              metrics.c_str());
   std::fflush(stdout);
 
   const timespec tick = absl::ToTimespec(kGrace / 6);

@@ -15,8 +15,8 @@ struct Options {
   bool temporary = false;
 };
 
-// Prints "listening on ADDRESS" when it is ready, and serves until SIGTERM or SIGINT. It must be
-// called before the process has other threads.
+// When it is ready it prints two lines, "listening on ADDRESS" and "metrics: URL". It serves until
+// SIGTERM or SIGINT. It must be called before the process has other threads.
 absl::Status Serve(const Options& options);
 
 }  // namespace pinnion::service
