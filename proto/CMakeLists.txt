@@ -9,6 +9,11 @@ if(PINNION_SERVICE)
   target_link_libraries(pinnion_job_proto PUBLIC pinnion_proto)
   protobuf_generate(TARGET pinnion_job_proto IMPORT_DIRS .)
 
+  # Objects, so that they are linked although only reflection looks for them.
+  add_library(pinnion_health OBJECT grpc/health/v1/health.proto)
+  target_link_libraries(pinnion_health PRIVATE pinnion_proto)
+  protobuf_generate(TARGET pinnion_health IMPORT_DIRS .)
+
   add_library(pinnion_grpc STATIC)
   target_link_libraries(pinnion_grpc PUBLIC pinnion_job_proto gRPC::grpc++)
   # Glue that no time is spent in, and that compiles in half the time this way.
