@@ -17,3 +17,12 @@ pinnion_test(loss pinnion_oracle)
 pinnion_test(solve pinnion_solve)
 
 # The service
+if(PINNION_SERVICE)
+  pinnion_test(wire pinnion_wire)
+  pinnion_test(store pinnion_store)
+  pinnion_test(client pinnion_client)
+  pinnion_test(service pinnion_service)
+  pinnion_test(end_to_end nlohmann_json::nlohmann_json absl::strings)
+  add_dependencies(end_to_end_test programs)
+  target_compile_definitions(end_to_end_test PRIVATE PINNION_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+endif()

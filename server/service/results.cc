@@ -38,7 +38,10 @@ void AddTraining(const v1::Job& job, Json& json) {
   json["fitted"] = Json::object();
   json["coefficients"] = Json::object();
   for (const v1::Coefficient& c : summary.coefficients()) {
-    json["coefficients"][c.field()][c.monomial()] = c.value();
+    Json& field = json["coefficients"][c.field()];
+    if (field.is_null()) field = Json::object();
+    // Indexing an ordered object would search all the monomials before this one.
+    field.get_ref<Json::object_t&>().emplace_back(c.monomial(), c.value());
   }
   json["stages"] = Json::array();
   for (const v1::StageSummary& stage : summary.stages()) {
