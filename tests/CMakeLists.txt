@@ -26,3 +26,6 @@ if(PINNION_SERVICE)
   add_dependencies(end_to_end_test programs)
   target_compile_definitions(end_to_end_test PRIVATE PINNION_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 endif()
+
+# The study
+add_subdirectory(study)
