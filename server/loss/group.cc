@@ -32,7 +32,7 @@ int64_t ChunkSize(int64_t points, int64_t coefficients, int64_t numbers, bool cu
   // needs a few hundred columns to pay for packing the weights.
   const int64_t most = cuda ? (int64_t{1} << 27) / numbers
                             : std::max((int64_t{1} << 16) / numbers,
-                                       std::min(384 / coefficients, (int64_t{1} << 20) / numbers));
+                                       std::min(512 / coefficients, (int64_t{1} << 21) / numbers));
   const int64_t chunks = Ceil(points, std::max<int64_t>(most, kLanes));
   const int64_t even = chunks == 1 ? 1 : Ceil(chunks, threads) * threads;
   const int64_t vectors = Ceil(Ceil(points, even), kLanes);
