@@ -161,7 +161,7 @@ class ErrorSolver {
 
     optim::DampedSolver solver;
     solver.Reset(jacobian);
-    const bool factored = solver.Factor(model.architecture.polynomial() ? 1e-28 : 1e-22);
+    const bool factored = solver.Factor(model.architecture.polynomial() ? 1e-30 : 1e-22);
     correction_ = factored ? solver.Solve(residuals) : jacobian.new_full({Size(basis)}, NAN);
     residual_ += residuals.square().sum().item<double>();
     unexplained_ += (residuals + jacobian.t().mv(correction_)).square().sum().item<double>();

@@ -24,16 +24,18 @@ class DampedSolver {
   static double Floor(at::ScalarType type);
 
  private:
+  // `wide` is J or Jᵀ, whichever has fewer rows.
+  void FactorByQr(const at::Tensor& wide, double shift);
+  bool FactorByCholesky(const at::Tensor& wide, double damping);
   at::Tensor SolveGram(const at::Tensor& v) const;
 
   at::Tensor jacobian_;
   at::Tensor gram_;
   bool has_gram_ = false;
   bool dual_ = false;  // Whether `gram_` is JJᵀ.
-  at::Tensor work_, status_;
+  at::Tensor work_;
   at::Tensor upper_;  // R, with RᵀR the damped Gram matrix.
-  at::Tensor reflectors_, tau_;
-  bool uses_qr_ = false;
+  at::Tensor reflectors_, tau_;  // After a QR.
 };
 
 }  // namespace pinnion::optim
