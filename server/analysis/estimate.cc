@@ -174,19 +174,26 @@ class ErrorSolver {
     for (int f = 0; f < formulas.size(); ++f) {
       values.select(1, f).div_(model.architecture.gain[f] * std::sqrt(kTestPoints));
     }
-    if (factored) FindFreestMode(solver, jacobian, values.flatten(1));
+    // A basis of fast waves has heavy rows, which would make every smooth mode look free.
+    const auto standard =
+        loss::TermWeights(terms.problem, loss::Yardstick(basis.back().architecture), few, true);
+    const at::Tensor factors = residuals.new_zeros(residuals.sizes());
+    for (int t = 0; t < weights.size(); ++t) {
+      loss.TermRows(factors, t).fill_(std::sqrt(standard[t] / weights[t]));
+    }
+    if (factored) FindFreestMode(solver, jacobian, factors, values.flatten(1));
   }
 
   // Maximises ‖V d‖ / ‖J d‖ by inverse iteration.
   void FindFreestMode(const optim::DampedSolver& solver, const at::Tensor& jacobian,
-                      const at::Tensor& values) {
+                      const at::Tensor& factors, const at::Tensor& values) {
     at::Tensor change = values.new_ones({values.size(1)}).cumsum(0).square().sin();
     at::Tensor mode;
     for (int k = 0; k < 4; ++k) {
       mode = solver.Invert(values.mv(change / change.norm()));
       change = values.t().mv(mode);
     }
-    const double amplification = (change.norm() / jacobian.t().mv(mode).norm()).item<double>();
+    const double amplification = (change.norm() / (factors * jacobian.t().mv(mode)).norm()).item<double>();
     if (!(amplification > estimate_.amplification)) return;
     estimate_.amplification = amplification;
     estimate_.freest_field = change.view({-1, kTestPoints}).square().sum(1).argmax().item<int>();

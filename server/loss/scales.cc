@@ -168,4 +168,13 @@ std::vector<double> TermWeights(const Problem& problem, const model::Model& mode
   return weights;
 }
 
+model::Model Yardstick(model::Architecture architecture) {
+  for (model::Network& network : architecture.networks) {
+    network.features = model::Features::kCoordinates;
+    network.widths.assign(2, 16);
+    network.activations.assign(2, kernels::Activation::kSin);
+  }
+  return Initialize(architecture, {.frequency = 1}, at::kDouble);
+}
+
 }  // namespace pinnion::loss

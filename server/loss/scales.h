@@ -15,4 +15,7 @@ void ScaleFields(const problem::Problem& problem, model::Architecture& architect
 std::vector<double> TermWeights(const problem::Problem& problem, const model::Model& model,
                                 const Batch& batch, bool balance);
 
+// A smooth network with the architecture's scales. Its term weights measure all models alike.
+model::Model Yardstick(model::Architecture architecture);
+
 }  // namespace pinnion::loss

@@ -16,13 +16,8 @@ constexpr std::array kRounds = {20, 25, 25};
 constexpr double kWarmDamping = 1e-6;
 
 // Each network is trained under its own term weights, so all are judged under those of one more.
-std::vector<std::vector<double>> Yardstick(const Job& job, const Runner& runner) {
-  model::Architecture architecture = runner.entrant.architecture;
-  for (model::Network& network : architecture.networks) {
-    network.widths.assign(2, 16);
-    network.activations.assign(2, kernels::Activation::kSin);
-  }
-  const model::Model model = Initialize(architecture, {.frequency = 1}, at::kDouble);
+std::vector<std::vector<double>> CommonWeights(const Job& job, const Runner& runner) {
+  const model::Model model = loss::Yardstick(runner.entrant.architecture);
   std::vector<std::vector<double>> weights;
   for (const train::Window& window : runner.trainee.windows) {
     weights.push_back(loss::TermWeights(window.piece.problem, model, window.batch,
@@ -88,7 +83,7 @@ absl::Status Race(const Job& job, at::Device device, train::Run& run, Runner& wi
   const double good_enough = std::pow(job.spec.stop().tolerance() / 10, 2);
   for (const Entrant& entrant : Entrants(job)) {
     Lane& lane = lanes.emplace_back(Runner{entrant, Enlist(job, entrant, device)});
-    lane.yardstick = Yardstick(job, lane.runner);
+    lane.yardstick = CommonWeights(job, lane.runner);
   }
   for (const int steps : kRounds) {
     for (Lane& lane : lanes) {
