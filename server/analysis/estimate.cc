@@ -193,7 +193,8 @@ class ErrorSolver {
       mode = solver.Invert(values.mv(change / change.norm()));
       change = values.t().mv(mode);
     }
-    const double amplification = (change.norm() / (factors * jacobian.t().mv(mode)).norm()).item<double>();
+    const double amplification =
+        (change.norm() / (factors * jacobian.t().mv(mode)).norm()).item<double>();
     if (!(amplification > estimate_.amplification)) return;
     estimate_.amplification = amplification;
     estimate_.freest_field = change.view({-1, kTestPoints}).square().sum(1).argmax().item<int>();

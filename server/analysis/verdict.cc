@@ -9,8 +9,8 @@
 namespace pinnion::analysis {
 namespace {
 
-// Well-posed problems measure 1e1 to 1e4, and those with a condition missing 1e7 and more.
-constexpr double kFreeAmplification = 1e6;
+// Well-posed problems measure 1e0 to 1e4, and those with a condition missing 1e6 to 1e17.
+constexpr double kFreeAmplification = 3e5;
 // Fresh points that show this many times the loss mean that the model fits only its own.
 constexpr double kHiddenLoss = 100;
 constexpr double kPoorError = 1e-3;

@@ -107,8 +107,8 @@ void Group::DropChunks() {
 
 Chunk& Group::Make(std::unique_ptr<Chunk>& slot, Role role) {
   if (!slot) {
-    slot =
-        std::make_unique<Chunk>(program_, architecture_, anchors_, chunk_size(), registers_, role, options_);
+    slot = std::make_unique<Chunk>(program_, architecture_, anchors_, chunk_size(), registers_,
+                                   role, options_);
   }
   return *slot;
 }

@@ -37,6 +37,25 @@ Linearized Linearize(const problem::Problem& problem, const model::Model& model,
   return result;
 }
 
+problem::Problem Ease(problem::Problem problem, std::span<const double> shift, double share) {
+  for (problem::Term& term : problem.terms) {
+    const std::vector<problem::Input>& inputs = term.residual.inputs;
+    const auto flat = [&](int s) -> Expr {
+      if (inputs[s].field < 0) return Expr::Symbol(s);
+      return inputs[s].order == problem::Order{} ? shift[inputs[s].field] : 0;
+    };
+    Expr& residual = term.residual.expr;
+    Expr linear = math::Substitute(residual, flat);
+    for (int s = 0; s < inputs.size(); ++s) {
+      if (inputs[s].field < 0) continue;
+      linear =
+          linear + math::Substitute(math::Partial(residual, s), flat) * (Expr::Symbol(s) - flat(s));
+    }
+    residual = (1 - share) * linear + share * residual;
+  }
+  return problem;
+}
+
 bool IsLinear(const problem::Problem& problem) {
   return std::ranges::all_of(problem.terms, [](const problem::Term& term) {
     const auto& [expr, inputs] = term.residual;

@@ -17,6 +17,9 @@ struct Linearized {
 Linearized Linearize(const problem::Problem& problem, const model::Model& model,
                      const Batch& batch);
 
+// The problem with only `share` of what is nonlinear in it, about constant fields at `shift`.
+problem::Problem Ease(problem::Problem problem, std::span<const double> shift, double share);
+
 // Whether every term is linear in the fields.
 bool IsLinear(const problem::Problem& problem);
 

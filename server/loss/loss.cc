@@ -72,7 +72,8 @@ Loss::Loss(const problem::Problem& problem, const model::Model& model)
   std::set<int> regions;
   for (const problem::Term& term : problem.terms) regions.insert(term.region);
   for (const int region : regions) {
-    groups_.push_back(std::make_unique<Group>(problem, region, architecture_, anchors_, options_, threads_));
+    groups_.push_back(
+        std::make_unique<Group>(problem, region, architecture_, anchors_, options_, threads_));
   }
 }
 

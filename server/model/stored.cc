@@ -56,8 +56,8 @@ void Check(const Architecture& stored, const problem::Problem& problem) {
   Require(stored.Size() <= kMaxWeights, "it has too many weights");
 }
 
-void StoreLayers(const Architecture& architecture, const at::Tensor& flat, const std::string& prefix,
-                 Archive& archive) {
+void StoreLayers(const Architecture& architecture, const at::Tensor& flat,
+                 const std::string& prefix, Archive& archive) {
   const auto matrices = Split(architecture, flat.cpu().clone());
   for (int l = 0; l < matrices.size(); ++l) {
     const std::string name = absl::StrCat(prefix, l);

@@ -95,7 +95,8 @@ at::Tensor DampedSolver::Solve(const at::Tensor& b) const {
   if (dual_) return -jacobian_.mv(SolveGram(b));
   if (!reflectors_.defined()) return -SolveGram(jacobian_.mv(b));
   const int64_t size = upper_.size(0);
-  const at::Tensor padded = at::constant_pad_nd(b, {0, reflectors_.size(0) - b.size(0)}).unsqueeze(1);
+  const at::Tensor padded =
+      at::constant_pad_nd(b, {0, reflectors_.size(0) - b.size(0)}).unsqueeze(1);
   const at::Tensor rotated = at::ormqr(reflectors_, tau_, padded, true, /*transpose=*/true);
   return -at::linalg_solve_triangular(upper_, rotated.narrow(0, 0, size), true).squeeze(1);
 }

@@ -34,7 +34,7 @@ class DampedSolver {
   bool has_gram_ = false;
   bool dual_ = false;  // Whether `gram_` is JJᵀ.
   at::Tensor work_;
-  at::Tensor upper_;  // R, with RᵀR the damped Gram matrix.
+  at::Tensor upper_;             // R, with RᵀR the damped Gram matrix.
   at::Tensor reflectors_, tau_;  // After a QR.
 };
 

@@ -40,13 +40,14 @@ double Leader::OfferExpansion(const Trainee& expansion) {
     return loss;
   }
   // The two were fitted apart, so their distance is about the worse one's error. The better one's
-  // is less as its residual is, but no more than one digit is taken on trust.
+  // is less as its residual is, to within a factor of 3 wherever that was measured; but no
+  // more than two and a half digits are taken on trust.
   const double ratio = std::sqrt(std::min(loss, loss_) / std::max(loss, loss_));
-  const double error = std::clamp(2 * ratio, 0.1, 1.0) *
+  const double error = std::clamp(3 * ratio, 0.003, 1.0) *
                        analysis::Distance(problem_, expansion.models, trainee_.models);
   if (loss < loss_) Keep(expansion, loss);
   // Models that are about as good must agree; a much worse one can only give a bound.
-  error_ = error_ && ratio < 0.5 ? std::min(*error_, error) : error;
+  error_ = error_ && ratio < 0.3 ? std::min(*error_, error) : error;
   return loss;
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "server/loss/counts.h"
+#include "server/loss/linearized.h"
 #include "server/loss/scales.h"
 #include "server/optim/gauss_newton.h"
 
@@ -24,6 +25,17 @@ std::vector<std::vector<double>> CommonWeights(const Job& job, const Runner& run
                                         job.spec.scaling() == v1::SCALING_AUTO));
   }
   return weights;
+}
+
+absl::Status EaseIn(const Job& job, train::Run& run, Runner& runner) {
+  problem::Problem& problem = runner.trainee.windows.front().piece.problem;
+  absl::Status status;
+  for (const double share : {0.0, 0.1, 0.3, 0.6}) {
+    problem = loss::Ease(job.problem, runner.entrant.architecture.shift, share);
+    if (status.ok()) status = Sweep(job, run, runner, share == 0 ? 15 : 5);
+  }
+  problem = job.problem;
+  return status;
 }
 
 struct Lane {
@@ -56,7 +68,8 @@ absl::Status Sweep(const Job& job, train::Run& run, Runner& runner, int64_t step
     if (!ending.ok()) return ending.status();
   }
   if (run.steps > first_step) {
-    runner.step_seconds = (run.seconds() - begin) * trainee.windows.size() / (run.steps - first_step);
+    runner.step_seconds =
+        (run.seconds() - begin) * trainee.windows.size() / (run.steps - first_step);
   }
   return absl::OkStatus();
 }
@@ -78,10 +91,11 @@ double FreshLoss(const train::Trainee& trainee, std::span<const std::vector<doub
   return std::isfinite(sum) ? sum : HUGE_VAL;
 }
 
-absl::Status Race(const Job& job, at::Device device, train::Run& run, Runner& winner) {
+absl::Status Race(const Job& job, const Heat& heat, at::Device device, train::Run& run,
+                  Runner& winner) {
   std::vector<Lane> lanes;
   const double good_enough = std::pow(job.spec.stop().tolerance() / 10, 2);
-  for (const Entrant& entrant : Entrants(job)) {
+  for (const Entrant& entrant : heat.entrants) {
     Lane& lane = lanes.emplace_back(Runner{entrant, Enlist(job, entrant, device)});
     lane.yardstick = CommonWeights(job, lane.runner);
   }
@@ -89,11 +103,10 @@ absl::Status Race(const Job& job, at::Device device, train::Run& run, Runner& wi
     for (Lane& lane : lanes) {
       if (&lane != &lanes.front() && !run.StopReason().empty()) break;
       run.phase = "race: " + Name(lane.runner.entrant);
+      if (heat.eased && lane.runner.damping.empty()) lane.status = EaseIn(job, run, lane.runner);
       if (lane.status.ok()) lane.status = Sweep(job, run, lane.runner, steps);
       lane.score =
           lane.status.ok() ? FreshLoss(lane.runner.trainee, lane.yardstick, 4096) : HUGE_VAL;
-      if (getenv("V"))
-        fprintf(stderr, "  %5.1f %s %.1e\n", run.seconds(), run.phase.c_str(), lane.score);
       if (lane.score < good_enough) break;
     }
     std::ranges::stable_sort(lanes, {}, &Lane::score);
@@ -105,6 +118,27 @@ absl::Status Race(const Job& job, at::Device device, train::Run& run, Runner& wi
   }
   winner = std::move(lanes.front().runner);
   return lanes.front().status;
+}
+
+std::vector<Heat> Reruns(const Job& job, const Entrant& winner) {
+  if (!job.spec.model().has_race()) return {};
+  // A network over all of time can win with a low loss by dying away to a steady state, and any
+  // network can settle in a local minimum.
+  std::vector<Heat> reruns;
+  Heat eased{.eased = true};
+  for (Entrant entrant : Entrants(job)) {
+    entrant.start.seed = loss::Mix(entrant.start.seed, 1);
+    if (entrant.windows == 1) {
+      eased.entrants.push_back(entrant);
+    } else if (reruns.empty()) {
+      if (entrant.path == winner.path) entrant.windows *= 3;
+      for (; entrant.windows <= 256 && reruns.size() < 3; entrant.windows *= 3) {
+        reruns.push_back({{entrant}});
+      }
+    }
+  }
+  if (!loss::IsLinear(job.problem) && !eased.entrants.empty()) reruns.push_back(eased);
+  return reruns;
 }
 
 }  // namespace pinnion::solve

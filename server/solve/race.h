@@ -22,7 +22,17 @@ absl::Status Sweep(const Job& job, train::Run& run, Runner& runner, int64_t step
 double FreshLoss(const train::Trainee& trainee, std::span<const std::vector<double>> term_weights,
                  int64_t count);
 
+struct Heat {
+  std::vector<Entrant> entrants;
+  // Whether they begin on the linearised problem, and bring its nonlinear part in by degrees.
+  bool eased = false;
+};
+
 // `winner` is set even if every network fails.
-absl::Status Race(const Job& job, at::Device device, train::Run& run, Runner& winner);
+absl::Status Race(const Job& job, const Heat& heat, at::Device device, train::Run& run,
+                  Runner& winner);
+
+// What to try in turn if the job's own race gives a winner that gets nowhere.
+std::vector<Heat> Reruns(const Job& job, const Entrant& winner);
 
 }  // namespace pinnion::solve

@@ -1,179 +1,37 @@
 #include "server/solve/recipe.h"
 
 #include <algorithm>
-#include <cmath>
+#include <list>
 
-#include "absl/strings/str_cat.h"
-#include "server/loss/counts.h"
-#include "server/optim/gauss_newton.h"
-#include "server/solve/footprint.h"
-#include "server/solve/leader.h"
-#include "server/solve/race.h"
+#include "server/solve/refinement.h"
 
 namespace pinnion::solve {
 namespace {
 
-using optim::DampedSolver;
-using train::Trainee;
-
-// Each round's expansion is this much larger than the last, and so three times as dear.
-constexpr double kLarger = 1.45;
-// How far anchors lie from the network's weights. At 0.1, shocks lose a digit.
-constexpr double kSpread = 1e-2;
-// A fit with so little damping is only as good as its points, so they are many, and crowd where
-// the network's residual is large. With a pool of 4, a shock loses a digit.
-constexpr double kRowsPerWeight = 3;
-constexpr int kPool = 32;
-
-// The network expanded about `anchors` sets of weights, and fitted by one factorization a window.
-absl::StatusOr<Trainee> FitExpansion(train::Run& run, const Trainee& network, int anchors,
-                                     double damping) {
-  Trainee expansion = network;
-  for (int w = 0; w < network.windows.size(); ++w) {
-    const model::Model& model = expansion.models[w] =
-        model::Expand(network.models[w], anchors, kSpread, loss::Mix(run.seed, run.steps));
-    const train::Course course{
-        .sampling = {.counts = loss::CountsForJacobian(network.windows[w].piece.problem,
-                                                       model.weights.size(0), kRowsPerWeight),
-                     .pool = kPool,
-                     .guide = &network.models[w]},
-        .resample_every = 1,
-        .limits = {.steps = 1}};
-    optim::GaussNewton optimizer({.damping = damping, .corrections = 12, .linear = true});
-    const absl::StatusOr<std::string> ending = train::Descend(run, expansion, w, optimizer, course);
-    if (!ending.ok()) return ending.status();
-  }
-  return expansion;
+// The first of those with the least error. Errors so large that no digit is right are all alike.
+Refinement& Best(std::list<Refinement>& attempts) {
+  if (attempts.size() == 1) return attempts.front();
+  return *std::ranges::min_element(attempts, {}, [](Refinement& attempt) {
+    const double error = attempt.leader().Error();
+    return error < 0.3 ? error : 0.3;
+  });
 }
 
-// Rounds of growing, training and expanding. Only the time limit's nearness depends on the clock.
-class Refinement {
- public:
-  Refinement(const Job& job, train::Run& run, Runner runner)
-      : job_(job),
-        run_(run),
-        runner_(std::move(runner)),
-        leader_(job.problem, runner_.trainee, run.seed) {}
-
-  absl::StatusOr<std::string> Go() {
-    double size = 2.0 * Weights();
-    for (int round = 0, idle = 0; idle < 3; ++round) {
-      const double before = leader_.loss();
-      if (round > 0) MaybeGrow(size);
-      const int anchors = Anchors(size);
-      if (round > 0 || anchors == 0) {
-        if (const absl::Status status = Train(anchors); !status.ok()) return status;
-      }
-      if (anchors > 0) Expand(anchors);
-      if (getenv("V")) fprintf(stderr, "  %5.1f P %ld K %d base %.1e best %.1e est %.1e\n", run_.seconds(), Weights(), anchors, leader_.network_loss(), leader_.loss(), leader_.Error());
-      if (Done()) return "reached stop.tolerance";
-      if (const std::string reason = run_.StopReason(); !reason.empty()) return reason;
-      if (out_of_time_) return "reached stop.seconds";
-      const bool gained = leader_.loss() < before / 2;
-      if (!gained && AtRounding()) break;
-      idle = !gained && size >= kMostExpansionWeights ? idle + 1 : 0;
-      size = std::min<double>(size * kLarger, kMostExpansionWeights);
-    }
-    return "no more progress";
+// Refines the last attempt and, while they get nowhere, the winners of further races.
+absl::StatusOr<std::string> Persevere(const Job& job, at::Device device, train::Run& run,
+                                      const std::vector<Heat>& reruns,
+                                      std::list<Refinement>& attempts) {
+  absl::StatusOr<std::string> ending = attempts.back().Go(reruns.empty());
+  const auto nowhere = [&] { return ending.ok() && *ending == Refinement::kNowhere; };
+  for (const Heat& heat : reruns) {
+    if (!nowhere() || run.seconds() > run.remaining()) break;
+    Runner winner;
+    if (!Race(job, heat, device, run, winner).ok()) continue;
+    const auto next = attempts.emplace_back(job, run, std::move(winner)).Go(false);
+    if (next.ok()) ending = next;
   }
-
-  Leader& leader() { return leader_; }
-
- private:
-  const model::Model& Network() const { return runner_.trainee.models.front(); }
-  int64_t Weights() const { return Network().weights.size(0); }
-  bool Done() { return !run_.cancelled() && leader_.Error() <= job_.spec.stop().tolerance(); }
-  bool AtRounding() const {
-    return leader_.loss() < std::pow(DampedSolver::Floor(Network().weights.scalar_type()), 0.7);
-  }
-
-  // A round's fits take about as long as this many steps, until one has been timed.
-  double FitSeconds(int anchors) const {
-    if (fit_weights_ == 0) return 5 * std::pow(anchors, 3) * runner_.step_seconds;
-    return fit_seconds_ * std::pow(anchors * Weights() / fit_weights_, 2.8);
-  }
-  // Keeps time back for the fits, and for the inspection at the end.
-  void Reserve(int anchors) { run_.Reserve(8 * runner_.step_seconds + FitSeconds(anchors)); }
-
-  // As near `size` weights as time and memory allow; 0 if they do not.
-  int Anchors(double size) {
-    Reserve(0);
-    int anchors = std::min<int64_t>(std::lround(size / Weights()), kMostExpansionWeights / Weights());
-    while (anchors > 2 && FitSeconds(anchors) > 0.6 * run_.remaining()) --anchors;
-    return anchors >= 2 && FitSeconds(anchors) < run_.remaining() ? anchors : 0;
-  }
-
-  // Past four anchors, a wider network gains more than further ones.
-  void MaybeGrow(double size) {
-    const int64_t weights = Weights();
-    if (!job_.spec.model().has_race() || size < (stalled_ ? 3.5 : 4.5) * weights ||
-        4.5 * weights > kMostExpansionWeights || FitSeconds(3) > 0.3 * run_.remaining()) {
-      return;
-    }
-    const std::vector<int>& widths = Network().architecture.networks.front().widths;
-    const int extra = std::ceil(widths.front() * (widths.size() == 1 ? 0.45 : 0.2));
-    for (int w = 0; w < runner_.damping.size(); ++w) {
-      model::Start start = runner_.entrant.start;
-      start.seed = loss::Mix(run_.seed, run_.steps + w);
-      runner_.trainee.models[w] = model::Grow(runner_.trainee.models[w], extra, start);
-      runner_.damping[w] *= 100;
-    }
-    runner_.step_seconds *= std::pow(static_cast<double>(Weights()) / weights, 2.5);
-  }
-
-  // For about half as long as the fits that follow will take.
-  absl::Status Train(int anchors) {
-    run_.phase = "training " + Describe(Network().architecture, std::ssize(runner_.trainee.windows));
-    Reserve(anchors);
-    double steps = anchors > 0 ? std::max(30.0, 1.5 * std::pow(anchors, 3)) : 60;
-    if (steps * runner_.step_seconds >= run_.remaining()) {
-      // Every window gets its share of the time that is left.
-      steps = run_.remaining() / runner_.step_seconds;
-      out_of_time_ = true;
-    }
-    const absl::Status status = Sweep(job_, run_, runner_, std::max(steps, 0.0));
-    Reserve(0);
-    const double before = leader_.network_loss();
-    stalled_ = leader_.OfferNetwork(runner_.trainee) > before / 10;
-    return status;
-  }
-
-  double Fit(int anchors, double damping) {
-    // One that leaves the terms' domain is simply not kept.
-    const absl::StatusOr<Trainee> expansion = FitExpansion(run_, runner_.trainee, anchors, damping);
-    const double loss = expansion.ok() ? leader_.OfferExpansion(*expansion) : HUGE_VAL;
-    if (getenv("V")) fprintf(stderr, "        fit %.0e loss %.1e est %.1e\n", damping, loss, leader_.Error());
-    return loss;
-  }
-
-  // A damped fit by Cholesky, then one by QR with almost none. The second gains digits on a smooth
-  // solution, but goes wild between the points near a singularity; then it is tried less often.
-  void Expand(int anchors) {
-    run_.phase = absl::StrCat("expanding about ", anchors, " anchors");
-    const at::ScalarType type = Network().weights.scalar_type();
-    const double begin = run_.seconds();
-    const double damped = Fit(anchors, 2 * DampedSolver::CholeskyFloor(type));
-    if (Done() || !run_.StopReason().empty()) return;
-    double share = 3;  // Of the time that both would have taken.
-    if (damped < leader_.network_loss() / 4 && --rest_ < 0) {
-      if (Fit(anchors, std::pow(DampedSolver::Floor(type), 0.78)) > damped) rest_ = ++losses_;
-      share = 1;
-    }
-    fit_seconds_ = share * (run_.seconds() - begin);
-    fit_weights_ = anchors * Weights();
-  }
-
-  const Job& job_;
-  train::Run& run_;
-  Runner runner_;
-  Leader leader_;
-  bool stalled_ = false;
-  bool out_of_time_ = false;
-  int losses_ = 0;  // How often the undamped fit was the worse.
-  int rest_ = 0;    // Rounds until it is tried again.
-  double fit_seconds_ = 0;
-  double fit_weights_ = 0;
-};
+  return nowhere() ? Best(attempts).Go(true) : ending;
+}
 
 }  // namespace
 
@@ -182,7 +40,7 @@ absl::StatusOr<analysis::Estimate> RunRecipe(const Job& job, at::Device device, 
   record.Begin("gauss_newton", "race");
   run.Reserve(job.spec.stop().seconds() / 3);
   Runner winner;
-  if (const absl::Status status = Race(job, device, run, winner); !status.ok()) {
+  if (const absl::Status status = Race(job, {Entrants(job)}, device, run, winner); !status.ok()) {
     record.End(winner.trainee, status);
     return status;
   }
@@ -191,13 +49,15 @@ absl::StatusOr<analysis::Estimate> RunRecipe(const Job& job, at::Device device, 
   if (run.cancelled()) return absl::CancelledError("cancelled");
 
   record.Begin("gauss_newton", "refinement");
-  Refinement refinement(job, run, std::move(winner));
-  const absl::StatusOr<std::string> ending = refinement.Go();
-  record.End(refinement.leader().trainee(), ending);
+  const std::vector<Heat> reruns = Reruns(job, winner.entrant);
+  std::list<Refinement> attempts;
+  attempts.emplace_back(job, run, std::move(winner));
+  const absl::StatusOr<std::string> ending = Persevere(job, device, run, reruns, attempts);
+  Leader& leader = Best(attempts).leader();
+  record.End(leader.trainee(), ending);
   if (!ending.ok()) return ending.status();
   if (run.cancelled()) return absl::CancelledError("cancelled");
-  if (getenv("V")) fprintf(stderr, "  amp %.1e\n", refinement.leader().Conclude().amplification);
-  return refinement.leader().Conclude();
+  return leader.Conclude();
 }
 
 }  // namespace pinnion::solve

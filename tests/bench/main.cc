@@ -108,8 +108,10 @@ struct Setting {
 };
 
 void Compare(bool hessian) {
-  PrintF("\n%s, width 200, 10,000 points\n\n", hessian ? "Hessian-vector product" : "Loss and gradient");
-  PrintF("| problem | type | Pinnion ms | autograd ms | ratio | Pinnion MB | autograd MB | gap |\n");
+  PrintF("\n%s, width 200, 10,000 points\n\n",
+         hessian ? "Hessian-vector product" : "Loss and gradient");
+  PrintF(
+      "| problem | type | Pinnion ms | autograd ms | ratio | Pinnion MB | autograd MB | gap |\n");
   PrintF("|---|---|---|---|---|---|---|---|\n");
   for (const at::ScalarType type : {at::kDouble, at::kFloat}) {
     for (const Case& c : kCases) {
@@ -123,7 +125,8 @@ void Compare(bool hessian) {
       };
       const auto theirs = [&]() -> std::function<Tensor()> {
         if (!hessian) return [&] { return oracle::Grad(s.Theirs(w), w, false, false); };
-        return [&, g = oracle::Grad(s.Theirs(w), w, true)] { return oracle::Grad(g * v, w, false); };
+        return
+            [&, g = oracle::Grad(s.Theirs(w), w, true)] { return oracle::Grad(g * v, w, false); };
       };
       const Timing a = Measure(ours, 3);
       const Timing b = Measure(theirs, 3);
@@ -139,28 +142,33 @@ void Compare(bool hessian) {
 // Whole steps, fresh adaptive points included, against the work of one Gram matrix and one factor.
 void GaussNewtonShare() {
   const Tensor a = at::rand({1500, 1500}, at::dtype(at::kDouble).device(Device()));
-  const double rate = 2 * std::pow(1500, 3) / Measure([&] { return [&] { return a.mm(a); }; }, 7).seconds;
+  const double rate =
+      2 * std::pow(1500, 3) / Measure([&] { return [&] { return a.mm(a); }; }, 7).seconds;
   PrintF("\nGauss-Newton step on the wave; float64 GEMM runs at %.0f GFLOP/s\n\n", rate / 1e9);
   PrintF("| network | weights | rows | ms | share of the GEMM rate |\n|---|---|---|---|---|\n");
   const problem::Problem problem = oracle::Parse(kCases.back().problem);
   for (const int width : {12, 20, 30}) {
     const model::Network pattern{.widths = std::vector(3, width),
                                  .activations = std::vector(3, kernels::Activation::kSin)};
-    const model::Model model = Initialize(Design(problem, pattern, true), {.frequency = 3}, a.options());
+    const model::Model model =
+        Initialize(Design(problem, pattern, true), {.frequency = 3}, a.options());
     const double weights = model.weights.size(0);
     train::Trainee trainee = train::MakeTrainee(problem, model, 1, true);
     train::Run run({}, {}, 0);
     optim::GaussNewton optimizer({});
     const train::Course course{
-        .sampling = {.counts = loss::CountsForJacobian(problem, model.weights.size(0), 2.5), .pool = 4},
+        .sampling = {.counts = loss::CountsForJacobian(problem, model.weights.size(0), 2.5),
+                     .pool = 4},
         .resample_every = 1,
         .limits = {.steps = 300 / width}};
-    const double all = Seconds([&] { TORCH_CHECK(Descend(run, trainee, 0, optimizer, course).ok()); });
+    const double all =
+        Seconds([&] { TORCH_CHECK(Descend(run, trainee, 0, optimizer, course).ok()); });
     double rows = 0;
-    for (const problem::Term& term : problem.terms) rows += trainee.windows[0].batch[term.region].count;
+    for (const problem::Term& term : problem.terms)
+      rows += trainee.windows[0].batch[term.region].count;
     const double work = (rows + weights / 3) * weights * weights;
-    PrintF("| 3 x %d | %.0f | %.0f | %.0f | %.0f%% |\n", width, weights, rows, 1e3 * all / run.steps,
-           100 * work * run.steps / all / rate);
+    PrintF("| 3 x %d | %.0f | %.0f | %.0f | %.0f%% |\n", width, weights, rows,
+           1e3 * all / run.steps, 100 * work * run.steps / all / rate);
   }
 }
 

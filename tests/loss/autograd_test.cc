@@ -30,7 +30,8 @@ class Maker {
   std::string Derivative() {
     std::string text = Below(3) ? "u" : "v";
     const int order = Below(5);
-    for (int k = 0; k < order; ++k) absl::StrAppend(&text, k == 0 ? "_" : "", std::string(1, "xyt"[Below(3)]));
+    for (int k = 0; k < order; ++k)
+      absl::StrAppend(&text, k == 0 ? "_" : "", std::string(1, "xyt"[Below(3)]));
     return text;
   }
 
@@ -38,8 +39,7 @@ class Maker {
     if (depth == 0) return Below(4) ? Derivative() : std::string(1, "xyt"[Below(3)]);
     const std::string a = Expression(depth - 1);
     const std::string b = Expression(depth - 1);
-    const std::array forms = {StrCat("(", a, " + ", Number(), "*", b, ")"),
-                              StrCat(a, "*", b),
+    const std::array forms = {StrCat("(", a, " + ", Number(), "*", b, ")"), StrCat(a, "*", b),
                               StrCat(a, "/(2 + ", "tanh(", b, "))"),
                               StrCat("atan(", a, ")*sqrt(1 + (", b, ")^2)"),
                               StrCat("if(x < 0.4, ", a, ", ", b, ")")};
@@ -57,11 +57,13 @@ class Maker {
   problem::Problem Problem() {
     const std::array periodic = {"u_x(0, y, t) = 2*u(1.5, y, t)*v(0, y, t)", "periodic in x",
                                  "periodic in y for v"};
-    return oracle::Parse(StrCat(
-        "problem:\n  domain: [0 <= x <= 1.5, -1 <= y <= 2, 1 <= t <= 3]\n  unknowns: [u, v, a(t)]\n",
-        "  equations:\n  - ", Linear(), " = ", Expression(Below(3)), "\n  - ", Linear(), " = a*a_t\n",
-        "  conditions:\n  - ", periodic[Below(3)], "\n  - dn(u) + v^2 = sin(x) on boundary\n",
-        "  - u(x, y, 1) = cos(x*y)\n  - v(0, 0, 2) = 1\n"));
+    return oracle::Parse(
+        StrCat("problem:\n  domain: [0 <= x <= 1.5, -1 <= y <= 2, 1 <= t <= 3]\n  unknowns: [u, v, "
+               "a(t)]\n",
+               "  equations:\n  - ", Linear(), " = ", Expression(Below(3)), "\n  - ", Linear(),
+               " = a*a_t\n", "  conditions:\n  - ", periodic[Below(3)],
+               "\n  - dn(u) + v^2 = sin(x) on boundary\n",
+               "  - u(x, y, 1) = cos(x*y)\n  - v(0, 0, 2) = 1\n"));
   }
 
   model::Model Model(const problem::Problem& problem, int kind) {

@@ -66,8 +66,10 @@ Tensor Inputs(const model::Network& network, std::span<const model::Axis> axes, 
   }
   std::vector<Tensor> features;
   for (int d = 0; d < axes.size() && !network.polynomial(); ++d) {
-    const int count = network.on[d] == Dependence::kPeriodic ? 2 : network.on[d] != Dependence::kNone;
-    for (int k = 1; k <= count; ++k) features.push_back(Basis(network, axes[d], d, x.select(1, d), k));
+    const int count =
+        network.on[d] == Dependence::kPeriodic ? 2 : network.on[d] != Dependence::kNone;
+    for (int k = 1; k <= count; ++k)
+      features.push_back(Basis(network, axes[d], d, x.select(1, d), k));
   }
   for (int64_t f = 0; network.polynomial() && f + 1 < network.Layers()[0][1]; ++f) {
     Tensor product = x.new_ones({x.size(0)});
@@ -80,8 +82,8 @@ Tensor Inputs(const model::Network& network, std::span<const model::Axis> axes, 
   return at::stack(features, 1);
 }
 
-std::vector<Tensor> Outputs(const model::Architecture& architecture, std::span<const Tensor> matrices,
-                            const Tensor& x) {
+std::vector<Tensor> Outputs(const model::Architecture& architecture,
+                            std::span<const Tensor> matrices, const Tensor& x) {
   std::vector<Tensor> outputs(architecture.gain.size());
   auto matrix = matrices.begin();
   for (const model::Network& network : architecture.networks) {
@@ -143,8 +145,9 @@ class Derivatives {
 }  // namespace
 
 Tensor Grad(const Tensor& y, const Tensor& x, bool again, bool retain) {
-  const Tensor gradient =
-      y.requires_grad() ? torch::autograd::grad({y.sum()}, {x}, {}, retain, again, true)[0] : Tensor();
+  const Tensor gradient = y.requires_grad()
+                              ? torch::autograd::grad({y.sum()}, {x}, {}, retain, again, true)[0]
+                              : Tensor();
   return gradient.defined() ? gradient : x.new_zeros(x.sizes());
 }
 
@@ -162,9 +165,11 @@ std::vector<Tensor> Residuals(const problem::Problem& problem, const model::Mode
       if (input.field < 0) return columns[input.column];
       const std::pair key{term.region, input.site};
       if (!sites.contains(key)) {
-        const Tensor x = columns.narrow(0, 0, std::ssize(problem.variables)).t().contiguous().clone();
+        const Tensor x =
+            columns.narrow(0, 0, std::ssize(problem.variables)).t().contiguous().clone();
         for (int d = 0; d < x.size(1); ++d) {
-          if (const auto at = problem.regions[term.region].sites[input.site][d]) x.select(1, d).fill_(*at);
+          if (const auto at = problem.regions[term.region].sites[input.site][d])
+            x.select(1, d).fill_(*at);
         }
         sites.emplace(key, Derivatives(model, weights, x.requires_grad_()));
       }
@@ -174,11 +179,12 @@ std::vector<Tensor> Residuals(const problem::Problem& problem, const model::Mode
     std::vector<Tensor> values;
     for (const auto& [expr, op, operands] : graph.vertices) {
       values.push_back(op == Op::kConstant ? columns.new_full({}, *expr.constant())
-                       : op == Op::kSymbol
-                           ? symbol(term.residual.inputs[*expr.symbol()])
-                           : Operate(op, values[operands[0]], values[operands[1]], values[operands[2]]));
+                       : op == Op::kSymbol ? symbol(term.residual.inputs[*expr.symbol()])
+                                           : Operate(op, values[operands[0]], values[operands[1]],
+                                                     values[operands[2]]));
     }
-    residuals.push_back(values[graph.roots[0]] * std::sqrt(term_weights[residuals.size()] / points.count));
+    residuals.push_back(values[graph.roots[0]] *
+                        std::sqrt(term_weights[residuals.size()] / points.count));
   }
   return residuals;
 }

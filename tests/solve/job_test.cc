@@ -22,7 +22,8 @@ double ValueAt(const Outcome& outcome, std::optional<int> stage = std::nullopt) 
 TEST(Schedule, ChainsEveryOptimizerAndRepeatsExactly) {
   const std::vector<std::string> sets = {
       kSmall,
-      "schedule=[adam: {steps: 20, batch: 64}, soap: {steps: 20}, gd: {steps: 5}, lbfgs: {steps: 20}, "
+      "schedule=[adam: {steps: 20, batch: 64}, soap: {steps: 20}, gd: {steps: 5}, lbfgs: {steps: "
+      "20}, "
       "nncg: {steps: 3}, newton: {steps: 3}, ssbroyden: {steps: 20}, gauss_newton: {steps: 30}]"};
   const Outcome outcome = SolveText(kLogistic, sets);
   ASSERT_TRUE(outcome.status.ok()) << outcome.status;
@@ -42,7 +43,8 @@ TEST(Schedule, StopsAtItsLimits) {
   const Outcome steps = SolveText(kLogistic, {kSmall, "schedule=[adam, lbfgs]", "stop.steps=9"});
   ASSERT_EQ(steps.summary.stages_size(), 1);
   EXPECT_EQ(steps.summary.stages(0).steps(), 9);
-  const Outcome close = SolveText(kLogistic, {kSmall, "schedule=[gauss_newton]", "stop.tolerance=1e-4"});
+  const Outcome close =
+      SolveText(kLogistic, {kSmall, "schedule=[gauss_newton]", "stop.tolerance=1e-4"});
   EXPECT_EQ(close.summary.stages(0).stop_reason(), "reached stop.tolerance");
   EXPECT_LT(WorstError(close), 1e-4);
 }
@@ -64,7 +66,8 @@ TEST(Schedule, ProgressSharesSumToTheLoss) {
 TEST(Schedule, CancellingKeepsTheBestWeights) {
   int polls = 0;
   const std::vector<std::string> wild = {kSmall, "schedule=[adam: {learning_rate: 30}]"};
-  const Outcome outcome = Solve(MakeJob(kLogistic, wild), "cpu", {.cancelled = [&] { return ++polls > 4; }});
+  const Outcome outcome =
+      Solve(MakeJob(kLogistic, wild), "cpu", {.cancelled = [&] { return ++polls > 4; }});
   EXPECT_TRUE(absl::IsCancelled(outcome.status));
   const Outcome start = SolveText(kLogistic, {kSmall, "schedule=[adam: {steps: 0}]"});
   EXPECT_LE(outcome.summary.loss(), start.summary.loss());
@@ -72,15 +75,17 @@ TEST(Schedule, CancellingKeepsTheBestWeights) {
 
 TEST(Failure, NamesTheTermAndAPointAndKeepsAModel) {
   for (const char* schedule : {"schedule=[]", "schedule=[adam]", "schedule=[lbfgs]"}) {
-    const Outcome outcome = SolveText(kLogistic, {"problem.equations=[y' = sqrt(t - 3)]", schedule});
-    EXPECT_THAT(outcome.status.message(), AllOf(HasSubstr("`y' = sqrt(t - 3)` is NaN"), HasSubstr("at t = ")));
+    const Outcome outcome =
+        SolveText(kLogistic, {"problem.equations=[y' = sqrt(t - 3)]", schedule});
+    EXPECT_THAT(outcome.status.message(),
+                AllOf(HasSubstr("`y' = sqrt(t - 3)` is NaN"), HasSubstr("at t = ")));
     EXPECT_TRUE(std::isfinite(ValueAt(outcome)));
   }
 }
 
 TEST(Failure, InTrainingKeepsTheLastGoodWeights) {
-  const Outcome outcome = SolveText(
-      kLogistic, {"problem.equations=[y' = sqrt(y + 9)]", kSmall, "schedule=[gd: {learning_rate: 50}]"});
+  const Outcome outcome = SolveText(kLogistic, {"problem.equations=[y' = sqrt(y + 9)]", kSmall,
+                                                "schedule=[gd: {learning_rate: 50}]"});
   EXPECT_FALSE(outcome.status.ok());
   EXPECT_TRUE(std::isfinite(outcome.summary.loss()));
   EXPECT_TRUE(std::isfinite(ValueAt(outcome)));
@@ -97,7 +102,8 @@ TEST(Limits, AreRefusedAtTheirPlace) {
   EXPECT_THAT(refusal({"points.interior=1e8"}), HasSubstr("GiB"));
   EXPECT_THAT(refusal({"model.polynomial.basis=monomial"}), HasSubstr("degree"));
   EXPECT_THAT(refusal({"points={method: grid, adaptive: true}"}), HasSubstr("fixed"));
-  EXPECT_THAT(refusal({"model.mlp.windows=3", "problem.conditions=[y(4) = 1]"}), HasSubstr("initial-value"));
+  EXPECT_THAT(refusal({"model.mlp.windows=3", "problem.conditions=[y(4) = 1]"}),
+              HasSubstr("initial-value"));
   EXPECT_THAT(refusal({"model.mlp.windows=3", "schedule=[adam]"}), HasSubstr("default recipe"));
 }
 
@@ -118,6 +124,20 @@ model: {polynomial: {degree: 3}}
   for (const v1::Coefficient& c : outcome.summary.coefficients()) {
     EXPECT_NEAR(c.value(), expected[c.monomial()], 1e-10) << c.monomial();
   }
+}
+
+TEST(Polynomial, AHighDegreeIsNotTakenForFreedom) {
+  const Outcome outcome = SolveText(R"(
+problem:
+  domain: [0 <= x <= 1]
+  unknowns: [y]
+  equations: [y'' = -900*y]
+  conditions: [y(0) = 0, y'(0) = 30]
+  reference: [y = sin(30*x)]
+model: {polynomial: {degree: 120}}
+)");
+  EXPECT_EQ(outcome.summary.verdict(), v1::VERDICT_CONVERGED) << outcome.summary.verdict_reason();
+  EXPECT_LT(WorstError(outcome), 1e-11);
 }
 
 TEST(Polynomial, SolvesANonlinearProblem) {
@@ -145,7 +165,8 @@ schedule: [lbfgs: {steps: 3}]
 }
 
 TEST(Files, DamageIsRefusedOrHarmless) {
-  const Outcome outcome = SolveText(kLogistic, {"model.mlp={width: 4, depth: 1, windows: 2}", "stop.steps=50"});
+  const Outcome outcome =
+      SolveText(kLogistic, {"model.mlp={width: 4, depth: 1, windows: 2}", "stop.steps=50"});
   std::mt19937 random(0);
   int refused = 0;
   for (int k = 0; k < 400; ++k) {

@@ -22,7 +22,8 @@ problem:
   reference: [y = 1/(1 + 9*exp(-t))]
 )";
 
-inline absl::StatusOr<Job> TryJob(const std::string& text, const std::vector<std::string>& sets = {},
+inline absl::StatusOr<Job> TryJob(const std::string& text,
+                                  const std::vector<std::string>& sets = {},
                                   const problem::Files& files = {}) {
   const absl::StatusOr<spec::Loaded> loaded = spec::Load(text, "job.yaml", sets);
   return loaded.ok() ? Prepare(*loaded, files) : loaded.status();

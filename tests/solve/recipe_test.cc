@@ -70,6 +70,39 @@ model: {mlp: {width: 6, depth: 2, activation: sin, frequency: 2, windows: 8}}
   }
 }
 
+double Predicted(const Outcome& outcome, const std::string& expression, const std::string& csv) {
+  const auto prediction =
+      Predict({.model = outcome.model, .expressions = {&expression, 1}, .csv = csv});
+  EXPECT_TRUE(prediction.ok()) << prediction.status();
+  return prediction.ok() ? prediction->table.values.back() : NAN;
+}
+
+TEST(Recipe, AnEpidemicDoesNotSettleOnTheSteadyStateWithoutOne) {
+  const Outcome outcome = SolveText(R"(
+problem:
+  domain: [0 <= t <= 400]
+  unknowns: [S, I, R]
+  equations: [S' = -0.3*S*I/1000, I' = 0.3*S*I/1000 - 0.1*I, R' = 0.1*I]
+  conditions: [S(0) = 999, I(0) = 1, R(0) = 0]
+stop: {tolerance: 1e-4}
+)");
+  // The final size of the epidemic is the root of R = 1000 - 999 exp(-3 R / 1000).
+  double size = 1000;
+  for (int k = 0; k < 50; ++k) size = 1000 - 999 * std::exp(-3 * size / 1000);
+  EXPECT_NEAR(Predicted(outcome, "R", "t\n400\n"), size, 0.1);
+}
+
+TEST(Recipe, BlasiusLeavesItsLocalMinimum) {
+  const Outcome outcome = SolveText(R"(
+problem:
+  domain: [0 <= x <= 10]
+  unknowns: [f]
+  equations: [f''' + f*f''/2 = 0]
+  conditions: [f(0) = 0, f'(0) = 0, f'(10) = 1]
+)");
+  EXPECT_NEAR(Predicted(outcome, "f''", "x\n0\n"), 0.3320573, 1e-5);
+}
+
 TEST(Recipe, Float32) {
   const Outcome outcome = SolveText(kLogistic, {"precision=float32", "stop.tolerance=1e-4"});
   EXPECT_EQ(outcome.summary.verdict(), v1::VERDICT_CONVERGED) << outcome.summary.verdict_reason();
@@ -125,7 +158,8 @@ problem:
 TEST(Verdict, AMissingConditionIsSuspect) {
   for (const char* conditions : {"[y(0) = 0]", "[y(0) = 0, y(pi) = 0]"}) {
     const Outcome outcome = SolveText(
-        std::string("problem: {domain: [0 <= x <= pi], unknowns: [y], equations: [y'' + y = sin(2*x)], ") +
+        std::string(
+            "problem: {domain: [0 <= x <= pi], unknowns: [y], equations: [y'' + y = sin(2*x)], ") +
         "conditions: " + conditions + "}");
     EXPECT_EQ(outcome.summary.verdict(), v1::VERDICT_SUSPECT) << conditions;
     EXPECT_THAT(outcome.summary.verdict_reason(), HasSubstr("y can change"));
@@ -142,7 +176,8 @@ TEST(Verdict, ConditionsThatClashDoNotConverge) {
 }
 
 TEST(Verdict, TheEstimateTracksTheErrorOfASchedule) {
-  for (const char* schedule : {"[adam: {steps: 300}]", "[lbfgs: {steps: 60}]", "[gauss_newton: {steps: 12}]"}) {
+  for (const char* schedule :
+       {"[adam: {steps: 300}]", "[lbfgs: {steps: 60}]", "[gauss_newton: {steps: 12}]"}) {
     const Outcome outcome = SolveText(kLogistic, {std::string("schedule=") + schedule});
     // The solution's size is 2.1 times its variation.
     const double ratio = outcome.summary.estimated_error() / (2.1 * WorstError(outcome));
