@@ -21,7 +21,8 @@ absl::Status SendAll(Stream& stream, const Request& request, Api::Attachments fi
   for (const Attachment& file : files) {
     std::error_code unknown;
     const int64_t size = std::filesystem::file_size(file.path, unknown);
-    if (!unknown && (bytes += size) > wire::kMaxUploadBytes) {
+    bytes += unknown ? 0 : size;  // A pipe has no size, and is left to the server.
+    if (bytes > wire::kMaxUploadBytes) {
       return absl::InvalidArgumentError(absl::StrCat(file.path.string(), ": one request may carry ",
                                                      wire::kMaxUploadBytes >> 30, " GiB"));
     }

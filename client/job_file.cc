@@ -20,7 +20,8 @@ absl::StatusOr<JobFile> ReadJobFile(const std::filesystem::path& path,
                                     const std::vector<std::string>& sets) {
   std::string text;
   RETURN_IF_ERROR(ReadChunks(path, [&](std::string_view chunk) {
-    if ((text += chunk).size() <= kMaxBytes) return absl::OkStatus();
+    text += chunk;
+    if (text.size() <= kMaxBytes) return absl::OkStatus();
     return absl::InvalidArgumentError(path.string() + " is too large to be a job file");
   }));
   int number = 0;
