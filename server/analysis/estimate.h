@@ -8,7 +8,9 @@
 namespace pinnion::analysis {
 
 struct Estimate {
-  double error = 0;  // As RelativeSize measures it.
+  double error = 0;    // As RelativeSize measures it.
+  double floor = 0;    // The least error that the residual alone implies.
+  bool stuck = false;  // No change of the model lowers the residual.
   // The loss on points that the model was not trained on.
   double fresh_loss = 0;
   // The most that a field can change, as a share of its gain, for each unit of balanced residual.
@@ -17,13 +19,15 @@ struct Estimate {
   int freest_field = 0;
 };
 
-// What the error is built from, besides the model's derivatives in its own weights.
-enum class Richness {
-  kOwn,    // Nothing: enough for a sine network that Gauss-Newton has trained.
-  kWider,  // Also a fresh network's derivatives, or a polynomial's next degrees.
+struct Effort {
+  uint64_t seed = 0;
+  // Whether the error is built from a fresh network's derivatives in its weights, as well as the
+  // model's own, which are enough only for a sine network that Gauss-Newton has trained.
+  bool wider = false;
+  bool hurried = false;  // An eighth of the work.
 };
 
 // The trainee must not be an expansion.
-Estimate EstimateError(const train::Trainee& trainee, Richness richness, uint64_t seed);
+Estimate EstimateError(const train::Trainee& trainee, const Effort& effort);
 
 }  // namespace pinnion::analysis

@@ -15,16 +15,27 @@ double Rms(const at::Tensor& v) { return v.square().mean().sqrt().item<double>()
 
 }  // namespace
 
-double RelativeSize(const at::Tensor& errors, const at::Tensor& fields,
-                    const std::vector<double>& gains) {
-  double worst = 0;
+std::vector<double> FieldSizes(const at::Tensor& errors, const at::Tensor& fields,
+                               const std::vector<double>& gains) {
+  std::vector<double> sizes;
   for (int f = 0; f < gains.size(); ++f) {
-    const double error = Rms(errors[f]);
+    const double noise = 10 * Rms(errors[f]);
+    const double size = Rms(fields[f]);
     const double variation = Rms(fields[f].sub(fields[f].mean()));
-    // A constant field varies only by its error, and by far less than the problem's scale.
-    const bool constant = variation <= 10 * error && variation <= 1e-3 * gains[f];
-    const double size = error / (constant ? std::max(Rms(fields[f]), gains[f]) : variation);
-    if (!(size <= worst)) worst = size;
+    // A gain is only a guess, so it takes a wide margin to call a field zero by it.
+    const bool zero = size <= std::clamp(noise, 1e-15 * gains[f], 1e-7 * gains[f]);
+    const bool constant = variation <= std::clamp(noise, 1e-14 * size, 1e-6 * size);
+    sizes.push_back(zero ? gains[f] : constant ? size : variation);
+  }
+  return sizes;
+}
+
+double RelativeSize(const at::Tensor& errors, const std::vector<double>& sizes) {
+  double worst = 0;
+  for (int f = 0; f < sizes.size(); ++f) {
+    const double size = Rms(errors[f]) / sizes[f];
+    if (std::isnan(size)) return size;
+    worst = std::max(worst, size);
   }
   return worst;
 }
@@ -35,7 +46,8 @@ double Distance(const problem::Problem& problem, const model::Windows& a, const 
   const auto formulas = loss::FieldFormulas(problem);
   const at::Tensor first = AsTensor(loss::Evaluate(a, formulas, points));
   const at::Tensor second = AsTensor(loss::Evaluate(b, formulas, points));
-  return RelativeSize(first.sub(second), first, a.front().architecture.gain);
+  const at::Tensor gap = first.sub(second);
+  return RelativeSize(gap, FieldSizes(gap, first, a.front().architecture.gain));
 }
 
 at::Tensor AsTensor(const problem::Points& points) {

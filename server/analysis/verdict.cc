@@ -17,8 +17,6 @@ constexpr double kPoorError = 1e-3;
 
 }  // namespace
 
-bool IsFree(const Estimate& estimate) { return estimate.amplification > kFreeAmplification; }
-
 void Judge(const problem::Problem& problem, const Estimate& estimate, double tolerance,
            v1::Summary& summary) {
   const auto conclude = [&](v1::Verdict verdict, double error, const std::string& reason) {
@@ -30,7 +28,7 @@ void Judge(const problem::Problem& problem, const Estimate& estimate, double tol
   if (!std::isfinite(error)) {
     conclude(v1::VERDICT_SUSPECT, 1,
              "the terms are not finite everywhere between the training points");
-  } else if (IsFree(estimate)) {
+  } else if (estimate.amplification > kFreeAmplification) {
     conclude(v1::VERDICT_SUSPECT, std::max(error, 1.0),
              absl::StrFormat("%s can change without changing any term, so this is one solution of "
                              "many: a condition may be missing, or the data too few",
@@ -38,6 +36,10 @@ void Judge(const problem::Problem& problem, const Estimate& estimate, double tol
   } else if (error <= tolerance) {
     conclude(v1::VERDICT_CONVERGED, error,
              absl::StrFormat("the estimated error is within the tolerance of %g", tolerance));
+  } else if (error > kPoorError && estimate.stuck) {
+    conclude(v1::VERDICT_UNCONVERGED, error,
+             "no small change of the model lowers the loss: the terms may contradict each other, "
+             "or the model be far too coarse");
   } else if (error > kPoorError && estimate.fresh_loss > kHiddenLoss * summary.loss()) {
     conclude(v1::VERDICT_SUSPECT, error,
              absl::StrFormat("the loss is %.1e between the training points, against %.1e at them: "

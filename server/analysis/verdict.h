@@ -13,7 +13,4 @@ namespace pinnion::analysis {
 void Judge(const problem::Problem& problem, const Estimate& estimate, double tolerance,
            v1::Summary& summary);
 
-// Whether the terms leave a field free.
-bool IsFree(const Estimate& estimate);
-
 }  // namespace pinnion::analysis

@@ -55,7 +55,9 @@ std::vector<int64_t> CountsForJacobian(const Problem& problem, int64_t weights, 
     if (region.table) return std::max(rows, kJacobianEntries / 8 / weights) / tables;
     if (interior) return rows / equations;
     // A curve carries about the square root of the model's freedom; surfaces, a fair share of it.
-    return std::max(2.5 * std::sqrt(rows), Dimension(region) > 1 ? rows / 2 / faces : 0);
+    const double wanted =
+        std::max(2.5 * std::sqrt(rows), Dimension(region) > 1 ? rows / 2 / faces : 0);
+    return std::min(wanted, std::max(rows / faces, 4.0));
   });
 }
 

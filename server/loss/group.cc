@@ -65,7 +65,8 @@ Group::Group(const problem::Problem& problem, int region, const model::Architect
 void Group::SetPoints(const problem::Points& points, std::span<const double> factors) {
   points_ = points.count;
   const int64_t coefficients = program_.sites() * program_.table().size;
-  const int64_t numbers = NumbersPerPoint(architecture_, coefficients) + registers_;
+  const int64_t numbers = NumbersPerPoint(architecture_, coefficients) +
+                          std::max(registers_, program_.terms() * program_.values());
   const int64_t size = ChunkSize(std::max<int64_t>(points_, 1), coefficients, numbers,
                                  options_.device().is_cuda(), threads_);
   const bool resized = size != chunk_size() || Ceil(points_, size) != chunks();

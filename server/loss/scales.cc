@@ -72,9 +72,12 @@ double Steepness(const Input& input, const std::vector<model::Axis>& axes) {
   return steepness;
 }
 
-// The values of a field that its own linear conditions and data would give it if it were flat.
-std::vector<double> GivenValues(const Problem& problem, const Batch& batch, int field) {
-  std::vector<double> values;
+// The mean of the values that a field's own linear conditions and data would give it if it were
+// flat.
+double GivenValue(const Problem& problem, const Batch& batch, const std::vector<model::Axis>& axes,
+                  int field) {
+  double mean = 0;
+  double total = 0;
   for (const Term& term : problem.terms) {
     const auto& inputs = term.residual.inputs;
     const auto foreign = [&](const Input& in) { return in.field >= 0 && in.field != field; };
@@ -83,15 +86,22 @@ std::vector<double> GivenValues(const Problem& problem, const Batch& batch, int 
       continue;
     }
     const Trial trial(term, field, batch[term.region]);
-    trial.Run([](const Input&) { return 0.0; },
-              [&](std::span<const double> out) {
-                double slope = 0;
-                for (int k = 0; k < trial.own.size(); ++k)
-                  slope += IsValue(trial.own[k]) * out[k + 1];
-                if (slope != 0) values.push_back(-out[0] / slope);
-              });
+    const auto add = [&](std::span<const double> out) {
+      double slope = 0;
+      double response = 0;
+      for (int k = 0; k < trial.own.size(); ++k) {
+        slope += IsValue(trial.own[k]) * out[k + 1];
+        response += std::abs(out[k + 1]) * Steepness(trial.own[k], axes);
+      }
+      // A condition that is nearly all on derivatives says nothing of the value.
+      const double share = std::abs(slope) / response;
+      if (!(share > 1e-3)) return;
+      total += share;
+      mean += (-out[0] / slope - mean) * share / total;
+    };
+    trial.Run([](const Input&) { return 0.0; }, add);
   }
-  return values;
+  return mean;
 }
 
 // The largest variation that any term needs of a flat field to cancel its residual, while the
@@ -101,25 +111,34 @@ double Demand(const Problem& problem, const Batch& batch, const model::Architect
   double demand = 0;
   for (const Term& term : problem.terms) {
     if (!std::ranges::count(term.residual.inputs, field, &Input::field)) continue;
-    std::mt19937_64 random(0);
-    std::normal_distribution<double> normal;
     const Trial trial(term, field, batch[term.region]);
-    double residual = 0;
-    double response = 0;
-    trial.Run(
-        [&](const Input& in) {
-          const double size = in.field == field ? 0 : sizes[in.field];
-          return IsValue(in) * architecture.shift[in.field] +
-                 size * Steepness(in, architecture.axes) * normal(random);
-        },
-        [&](std::span<const double> out) {
-          residual = std::hypot(residual, out[0]);
-          for (int k = 0; k < trial.own.size(); ++k) {
-            response =
-                std::hypot(response, out[k + 1] * Steepness(trial.own[k], architecture.axes));
-          }
-        });
-    if (response > 0) demand = std::max(demand, residual / response);
+    // The residual, and its response to the field, when that varies by `own`.
+    const auto measure = [&](double own) {
+      std::mt19937_64 random(0);
+      std::normal_distribution<double> normal;
+      std::array<double, 2> norms = {};
+      trial.Run(
+          [&](const Input& in) {
+            const double size = in.field == field ? own : sizes[in.field];
+            return IsValue(in) * architecture.shift[in.field] +
+                   size * Steepness(in, architecture.axes) * normal(random);
+          },
+          [&](std::span<const double> out) {
+            norms[0] = std::hypot(norms[0], out[0]);
+            for (int k = 0; k < trial.own.size(); ++k) {
+              norms[1] =
+                  std::hypot(norms[1], out[k + 1] * Steepness(trial.own[k], architecture.axes));
+            }
+          });
+      return norms;
+    };
+    const auto [residual, response] = measure(0);
+    if (response == 0) continue;
+    // A nonlinear part may cancel the residual long before a weak linear one does.
+    double size = residual / response;
+    for (int k = 0; k < 40 && size > demand && size * measure(size)[1] > 30 * residual; ++k)
+      size /= 4;
+    demand = std::max(demand, size);
   }
   // Rounding alone leaves a residual at a shift that is exactly right.
   return demand > 1e-12 * std::abs(architecture.shift[field]) ? demand : 0;
@@ -132,10 +151,7 @@ void ScaleFields(const Problem& problem, model::Architecture& architecture) {
   for (const problem::Region& region : problem.regions) batch.push_back(Probes(region));
   const int fields = std::ssize(problem.fields);
   for (int f = 0; f < fields; ++f) {
-    const std::vector<double> values = GivenValues(problem, batch, f);
-    double mean = 0;
-    for (int64_t i = 0; i < values.size(); ++i) mean += (values[i] - mean) / (i + 1);
-    architecture.shift[f] = mean;
+    architecture.shift[f] = GivenValue(problem, batch, architecture.axes, f);
   }
   // First each field's own demands; then, for those with none, what the others' sizes drive.
   std::vector<double> sizes(fields);

@@ -12,6 +12,10 @@
 namespace pinnion::model {
 
 inline constexpr int64_t kMaxWeights = 10'000'000;
+inline constexpr int64_t kMaxPolynomialWeights = 20'000;
+inline constexpr int kMaxWidth = 4096;
+inline constexpr int kMaxDepth = 64;
+inline constexpr int kMaxWindows = 256;
 inline constexpr int kMaxDegree = 256;
 inline constexpr int kMaxAnchors = 64;
 

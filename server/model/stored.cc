@@ -44,16 +44,17 @@ void Check(const Architecture& stored, const problem::Problem& problem) {
           "its variables or unknowns are not the problem's");
   for (const Axis& axis : stored.axes) Require(axis.lower < axis.upper, "a range is empty");
   for (const Network& network : stored.networks) {
-    Require(
-        network.widths.size() == network.activations.size() &&
-            network.polynomial() == network.widths.empty() &&
-            network.polynomial() == stored.polynomial() && network.degree >= 0 &&
-            network.degree <= kMaxDegree &&
-            std::ranges::all_of(network.widths, [](int w) { return 0 < w && w <= kMaxWeights; }),
-        "a network's shape is impossible");
+    Require(network.widths.size() == network.activations.size() &&
+                network.widths.size() <= kMaxDepth &&
+                network.polynomial() == network.widths.empty() &&
+                network.polynomial() == stored.polynomial() && network.degree >= 0 &&
+                network.degree <= kMaxDegree &&
+                std::ranges::all_of(network.widths, [](int w) { return 0 < w && w <= kMaxWidth; }),
+            "a network's shape is impossible");
   }
   Require(stored.anchors >= 0 && stored.anchors <= kMaxAnchors, "it has too many anchors");
-  Require(stored.Size() <= kMaxWeights, "it has too many weights");
+  Require(stored.Size() <= (stored.polynomial() ? kMaxPolynomialWeights : kMaxWeights),
+          "it has too many weights");
 }
 
 void StoreLayers(const Architecture& architecture, const at::Tensor& flat,
@@ -83,7 +84,8 @@ at::Tensor RestoreLayers(const Architecture& architecture, const std::string& pr
 
 Windows Parse(const Archive& archive, const std::string& prefix, const problem::Problem& problem) {
   const json stored = json::parse(archive.metadata.at(prefix + "windows"));
-  Require(stored.is_array() && !stored.empty(), "it has no model");
+  Require(stored.is_array() && !stored.empty() && stored.size() <= kMaxWindows,
+          "it has no list of windows");
   Windows windows;
   for (const json& entry : stored) {
     const std::string name = absl::StrCat(prefix, "window.", windows.size());

@@ -15,7 +15,8 @@ using problem::Problem;
 
 // A fourth-order operator with every mixed derivative in four variables needs 70.
 constexpr int64_t kMaxCoefficients = 512;
-constexpr int64_t kMaxPolynomialWeights = 20'000;
+// Weights times the terms' coefficients: the multiplications for one point in each place.
+constexpr double kMaxWork = 2e8;
 // Of all fields at all sites, for each term: the outputs of the Jacobian's tape.
 constexpr int64_t kMaxPartials = 200'000;
 // The programs themselves, and the error estimate.
@@ -57,18 +58,21 @@ double StageBytes(const Job& job, const Entrant& entrant, const v1::Stage& stage
     numbers += rows * weights + (rows + weights) * side + 2 * side * side;
   }
   if (traits.uses_hessian) bytes += HessianBytes(problem, architecture, points, number);
-  return bytes + numbers * number;
+  // A polynomial's estimate solves the same problem with a few more degrees.
+  return (bytes + numbers * number) * (architecture.polynomial() ? 1.5 : 1);
 }
 
 absl::Status CheckShape(const Job& job, const Entrant& entrant, const spec::Source& source) {
   const model::Architecture& architecture = entrant.architecture;
-  const int64_t most = architecture.polynomial() ? kMaxPolynomialWeights : model::kMaxWeights;
+  const int64_t most =
+      architecture.polynomial() ? model::kMaxPolynomialWeights : model::kMaxWeights;
   if (architecture.Size() * entrant.windows > most) {
     return source.Error(entrant.path, absl::StrFormat("this model has %d weights; the limit is %d",
                                                       architecture.Size() * entrant.windows, most));
   }
   std::vector<int64_t> coefficients(job.problem.regions.size());
   int64_t partials = 0;
+  double work = 0;
   for (const problem::Term& term : job.problem.terms) {
     int64_t& count = coefficients[term.region];
     if (count == 0) count = Coefficients(job.problem, term.region, architecture);
@@ -78,6 +82,13 @@ absl::Status CheckShape(const Job& job, const Entrant& entrant, const spec::Sour
                           absl::StrFormat("the terms that hold here need more than %d different "
                                           "derivatives, lower ones included; that is the limit",
                                           kMaxCoefficients));
+    }
+    work += static_cast<double>(count) * architecture.Size();
+    if (work > kMaxWork) {
+      return source.Error(
+          entrant.path,
+          absl::StrFormat("weights x derivatives, summed over the terms, passes the limit of %g",
+                          kMaxWork));
     }
     if (partials > kMaxPartials) {
       return source.Error(

@@ -61,11 +61,15 @@ void Leader::Keep(const Trainee& trainee, double loss) {
 }
 
 const analysis::Estimate& Leader::Inspection() {
-  if (!inspection_) inspection_ = EstimateError(network_, analysis::Richness::kOwn, seed_);
+  if (!inspection_) inspection_ = EstimateError(network_, {.seed = seed_});
   return *inspection_;
 }
 
-double Leader::Error() { return error_ ? *error_ : Inspection().error; }
+double Leader::Error() {
+  const analysis::Estimate& network = Inspection();
+  if (!error_ || !(network.fresh_loss > 0)) return network.error;
+  return std::max(*error_, network.floor * std::min(std::sqrt(loss_ / network.fresh_loss), 1.0));
+}
 
 analysis::Estimate Leader::Conclude() {
   analysis::Estimate estimate = Inspection();

@@ -72,9 +72,10 @@ absl::StatusOr<Prediction> Tabulate(const Query& query, const problem::Problem& 
   if (!points.ok()) return points.status();
   const double values = static_cast<double>(points->count) * prediction.names.size();
   if (values > kMaxValues) return TooMany(values);
+  int64_t weights = 0;
+  for (const model::Model& model : windows) weights = std::max(weights, model.architecture.Size());
   const double coefficients = model::CountJets(formulas, kMaxCoefficients);
-  if (coefficients > kMaxCoefficients ||
-      coefficients * points->count * windows.front().architecture.Size() > kMaxWork) {
+  if (coefficients > kMaxCoefficients || coefficients * points->count * weights > kMaxWork) {
     return absl::InvalidArgumentError(
         "points x derivatives x weights is past the limit of 1e12, or derivatives past 512; ask "
         "for fewer at a time");

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "server/loss/counts.h"
 #include "server/loss/linearized.h"
 #include "server/loss/scales.h"
 #include "server/optim/gauss_newton.h"
@@ -78,15 +77,9 @@ double FreshLoss(const train::Trainee& trainee, std::span<const std::vector<doub
                  int64_t count) {
   double sum = 0;
   for (int w = 0; w < trainee.windows.size(); ++w) {
-    const loss::Piece& piece = trainee.windows[w].piece;
-    const model::Model& model = trainee.models[w];
-    const double each = count / std::sqrt(trainee.windows.size());
-    const loss::Sampling sampling{.counts =
-                                      loss::CountsForJacobian(piece.problem, 100, each / 100)};
-    loss::Loss loss(piece.problem, model);
-    loss.SetPoints(loss::Collocation(piece, model, trainee.Before(w), sampling).Draw(3, {}),
-                   term_weights[w]);
-    sum += loss.Value(model.weights);
+    loss::Loss loss(trainee.windows[w].piece.problem, trainee.models[w]);
+    loss.SetPoints(train::FreshPoints(trainee, w, count), term_weights[w]);
+    sum += loss.Value(trainee.models[w].weights);
   }
   return std::isfinite(sum) ? sum : HUGE_VAL;
 }
@@ -132,7 +125,7 @@ std::vector<Heat> Reruns(const Job& job, const Entrant& winner) {
       eased.entrants.push_back(entrant);
     } else if (reruns.empty()) {
       if (entrant.path == winner.path) entrant.windows *= 3;
-      for (; entrant.windows <= 256 && reruns.size() < 3; entrant.windows *= 3) {
+      for (; entrant.windows <= model::kMaxWindows && reruns.size() < 3; entrant.windows *= 3) {
         reruns.push_back({{entrant}});
       }
     }

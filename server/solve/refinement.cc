@@ -54,7 +54,7 @@ Refinement::Refinement(const Job& job, train::Run& run, Runner runner)
 
 absl::StatusOr<std::string> Refinement::Go(bool patient) {
   const double rounding = std::pow(DampedSolver::Floor(Network().weights.scalar_type()), 0.7);
-  for (int idle = 0; idle < 3;) {
+  for (idle_ = 0; idle_ < 4;) {
     const bool first = losses_.empty();
     losses_.push_back(leader_.loss());
     if (!first) MaybeGrow();
@@ -69,7 +69,7 @@ absl::StatusOr<std::string> Refinement::Go(bool patient) {
 
     const bool gained = leader_.loss() < losses_.back() / 2;
     if (!gained && leader_.loss() < rounding) break;
-    idle = !gained && size_ >= kMostExpansionWeights ? idle + 1 : 0;
+    idle_ = !gained && size_ >= kMostExpansionWeights ? idle_ + 1 : 0;
     size_ = std::min<double>(size_ * kLarger, kMostExpansionWeights);
     if (!patient && losses_.size() >= 3 && leader_.loss() > losses_.rbegin()[1] / 10 &&
         !(leader_.Error() < 0.05)) {
@@ -121,11 +121,11 @@ void Refinement::MaybeGrow() {
   runner_.step_seconds *= std::pow(static_cast<double>(Weights()) / weights, 2.5);
 }
 
-// For about half as long as the fits that follow will take.
+// For about half as long as the fits that follow will take, and longer when they stop gaining.
 absl::Status Refinement::Train(int anchors) {
   run_.phase = "training " + Describe(Network().architecture, std::ssize(runner_.trainee.windows));
   Reserve(anchors);
-  double steps = anchors > 0 ? std::max(30.0, 1.5 * std::pow(anchors, 3)) : 60;
+  double steps = (anchors > 0 ? std::max(30.0, 1.5 * std::pow(anchors, 3)) : 60) * (1 << idle_);
   if (steps * runner_.step_seconds >= run_.remaining()) {
     // Every window gets its share of the time that is left.
     steps = run_.remaining() / runner_.step_seconds;

@@ -40,6 +40,7 @@ class Refinement {
   Leader leader_;
   double size_;                 // The weights that this round's expansion should have.
   std::vector<double> losses_;  // The leader's, before each round.
+  int idle_ = 0;                // Rounds at the largest size that have gained little.
   bool stalled_ = false;
   bool out_of_time_ = false;
   int wild_fits_ = 0;  // How often the undamped fit was the worse.

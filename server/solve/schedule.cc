@@ -13,27 +13,33 @@ namespace {
 
 using analysis::Estimate;
 
-absl::StatusOr<Estimate> Conclude(const train::Run& run, const train::Trainee& trainee) {
+bool Hurried(const Job& job) {
+  return job.spec.stop().has_seconds() && job.spec.stop().seconds() < 15;
+}
+
+absl::StatusOr<Estimate> Conclude(const Job& job, const train::Run& run,
+                                  const train::Trainee& trainee) {
   if (run.cancelled()) return absl::CancelledError("cancelled");
-  return analysis::EstimateError(trainee, analysis::Richness::kWider, run.seed);
+  return analysis::EstimateError(trainee, {run.seed, true, Hurried(job)});
 }
 
 // Estimates are dear, so it makes one only when the loss has fallen as far as the last one asks.
 class ToleranceWatch {
  public:
-  ToleranceWatch(const train::Run& run, const train::Trainee& trainee, double tolerance)
-      : run_(run), trainee_(trainee), tolerance_(tolerance) {}
+  ToleranceWatch(const Job& job, const train::Run& run, const train::Trainee& trainee)
+      : job_(job), run_(run), trainee_(trainee), tolerance_(job.spec.stop().tolerance()) {}
 
   std::string operator()(const optim::Step& step) {
     if (!next_) next_ = 1e-4 * step.loss;
     if (step.loss >= *next_) return "";
-    const absl::StatusOr<Estimate> estimate = Conclude(run_, trainee_);
+    const absl::StatusOr<Estimate> estimate = Conclude(job_, run_, trainee_);
     if (!estimate.ok()) return "";
-    next_ = step.loss * std::clamp(std::pow(tolerance_ / estimate->error, 2), 1e-6, 0.25);
+    next_ = step.loss * std::fmin(std::fmax(std::pow(tolerance_ / estimate->error, 2), 1e-6), 0.25);
     return estimate->error <= tolerance_ ? "reached stop.tolerance" : "";
   }
 
  private:
+  const Job& job_;
   const train::Run& run_;
   const train::Trainee& trainee_;
   double tolerance_;
@@ -46,8 +52,8 @@ absl::StatusOr<Estimate> RunSchedule(const Job& job, at::Device device, train::R
                                      Record& record) {
   train::Trainee trainee = Enlist(job, Entrants(job).front(), device);
   const model::Architecture& architecture = trainee.models.front().architecture;
-  run.Reserve(job.problem.variables.size() == 1 ? 0.5 : 3);
-  ToleranceWatch watch(run, trainee, job.spec.stop().tolerance());
+  run.Reserve(job.problem.variables.size() == 1 || Hurried(job) ? 0.5 : 3);
+  ToleranceWatch watch(job, run, trainee);
   for (const v1::Stage& stage : job.spec.schedule()) {
     const optim::StageTraits traits = optim::Traits(stage);
     train::Course course =
@@ -67,7 +73,7 @@ absl::StatusOr<Estimate> RunSchedule(const Job& job, at::Device device, train::R
     if (!ending.ok()) return ending.status();
     if (ending->starts_with("reached stop.") || run.cancelled()) break;
   }
-  return Conclude(run, trainee);
+  return Conclude(job, run, trainee);
 }
 
 absl::StatusOr<Estimate> RunPolynomial(const Job& job, at::Device device, train::Run& run,
@@ -97,7 +103,7 @@ absl::StatusOr<Estimate> RunPolynomial(const Job& job, at::Device device, train:
   }
   record.End(trainee, ending, state);
   if (!ending.ok()) return ending.status();
-  return Conclude(run, trainee);
+  return Conclude(job, run, trainee);
 }
 
 }  // namespace pinnion::solve

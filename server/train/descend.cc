@@ -15,23 +15,28 @@ void Describe(const Trainee& trainee, v1::Progress& progress) {
   progress.mutable_details()->insert(trainee.details.begin(), trainee.details.end());
 }
 
-// Names the first row of `values`, which has a tensor for each term, that is not finite.
+// Names the term and point of the first of `values`, a tensor for each term, that is not finite; or
+// else, with `or_largest`, of the largest.
 std::optional<std::string> FindFault(const problem::Problem& problem, const loss::Batch& batch,
-                                     const std::vector<at::Tensor>& values, const char* what) {
+                                     const std::vector<at::Tensor>& values, const char* what,
+                                     bool or_largest) {
+  std::optional<std::string> text;
+  double worst = or_largest ? -1 : std::numeric_limits<double>::max();
   for (int t = 0; t < values.size(); ++t) {
-    const at::Tensor bad = values[t].isfinite().logical_not().nonzero();
-    if (bad.numel() == 0) continue;
-    const int64_t row = bad[0][0].item<int64_t>();
-    std::string text =
-        absl::StrCat(what, " `", problem.terms[t].text, "` is ",
-                     std::isnan(values[t][row].item<double>()) ? "NaN" : "infinite", " at ");
+    const at::Tensor sizes = values[t].abs().nan_to_num(HUGE_VAL, HUGE_VAL);
+    const int64_t row = sizes.argmax().item<int64_t>();
+    if (sizes[row].item<double>() <= worst) continue;
+    worst = sizes[row].item<double>();
+    const char* fault = std::isnan(values[t][row].item<double>()) ? "NaN"
+                        : std::isinf(worst)                       ? "infinite"
+                                                                  : "too large";
+    text = absl::StrCat(what, " `", problem.terms[t].text, "` is ", fault, " at ");
     for (int d = 0; d < problem.variables.size(); ++d) {
-      absl::StrAppend(&text, d > 0 ? ", " : "", problem.variables[d].name, " = ",
+      absl::StrAppend(&*text, d > 0 ? ", " : "", problem.variables[d].name, " = ",
                       batch[problem.terms[t].region].column(d)[row]);
     }
-    return text;
   }
-  return std::nullopt;
+  return text;
 }
 
 class Descent {
@@ -122,13 +127,15 @@ class Descent {
   absl::Status Fault() {
     const problem::Problem& problem = window_.piece.problem;
     loss_.SetPoints(window_.batch, window_.term_weights);
-    auto place = FindFault(problem, window_.batch, loss_.TermResiduals(weights_), "the term");
-    if (!place) {
-      place = FindFault(problem, window_.batch, loss_.RowNorms(weights_), "the slope of the term");
-    }
+    const std::vector<at::Tensor> residuals = loss_.TermResiduals(weights_);
+    const loss::Batch& batch = window_.batch;
+    auto place = FindFault(problem, batch, residuals, "the term", false);
+    if (!place)
+      place = FindFault(problem, batch, loss_.RowNorms(weights_), "the slope of the term", false);
+    if (!place) place = FindFault(problem, batch, residuals, "the term", true);
     weights_.copy_(good_);
-    return absl::FailedPreconditionError(absl::StrCat("the loss is not finite after ", run_.steps,
-                                                      " steps: ", place.value_or("it overflows")));
+    return absl::FailedPreconditionError(
+        absl::StrCat("the loss is not finite after ", run_.steps, " steps: ", *place));
   }
 
   absl::StatusOr<std::string> Finish(absl::StatusOr<std::string> ending) {

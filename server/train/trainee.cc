@@ -1,11 +1,22 @@
 #include "server/train/trainee.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
+#include "server/loss/counts.h"
 #include "server/loss/scales.h"
 
 namespace pinnion::train {
+namespace {
+
+loss::Batch Draw(const Trainee& trainee, int window, std::vector<int64_t> counts, uint64_t seed) {
+  return loss::Collocation(trainee.windows[window].piece, trainee.models[window],
+                           trainee.Before(window), {.counts = std::move(counts)})
+      .Draw(seed, {});
+}
+
+}  // namespace
 
 std::vector<double> Trainee::Shares() const {
   std::vector<double> shares(terms);
@@ -28,11 +39,10 @@ double Trainee::GradientNorm() const {
   return norm;
 }
 
-loss::Batch Sketch(const Trainee& trainee, int window, int64_t count, uint64_t seed) {
-  const loss::Piece& piece = trainee.windows[window].piece;
-  const loss::Sampling sampling{.counts = std::vector(piece.problem.regions.size(), count)};
-  return loss::Collocation(piece, trainee.models[window], trainee.Before(window), sampling)
-      .Draw(seed, {});
+loss::Batch FreshPoints(const Trainee& trainee, int window, int64_t count) {
+  const problem::Problem& problem = trainee.windows[window].piece.problem;
+  const double each = count / std::sqrt(trainee.windows.size());
+  return Draw(trainee, window, loss::CountsForJacobian(problem, 100, each / 100), 3);
 }
 
 Trainee MakeTrainee(const problem::Problem& problem, const model::Model& whole, int windows,
@@ -42,7 +52,8 @@ Trainee MakeTrainee(const problem::Problem& problem, const model::Model& whole, 
     const int w = std::ssize(trainee.models);
     trainee.models.push_back({architecture, whole.weights.clone()});
     Window& window = trainee.windows.emplace_back(loss::Restrict(problem, architecture.axes));
-    window.batch = Sketch(trainee, w, 128, 0);
+    const int64_t few = std::clamp<int64_t>(20'000'000 / architecture.Size(), 16, 128);
+    window.batch = Draw(trainee, w, std::vector(window.piece.problem.regions.size(), few), 0);
     window.term_weights =
         loss::TermWeights(window.piece.problem, trainee.models[w], window.batch, balance);
   }

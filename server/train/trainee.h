@@ -39,7 +39,7 @@ struct Trainee {
 Trainee MakeTrainee(const problem::Problem& problem, const model::Model& whole, int windows,
                     bool balance);
 
-// A few even points in each region: enough to measure a size.
-loss::Batch Sketch(const Trainee& trainee, int window, int64_t count, uint64_t seed);
+// Even points that no step has seen: about `count` inside, shared among the windows.
+loss::Batch FreshPoints(const Trainee& trainee, int window, int64_t count);
 
 }  // namespace pinnion::train

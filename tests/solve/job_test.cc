@@ -91,6 +91,12 @@ TEST(Failure, InTrainingKeepsTheLastGoodWeights) {
   EXPECT_TRUE(std::isfinite(ValueAt(outcome)));
 }
 
+TEST(Failure, AnOverflowNamesATermToo) {
+  const Outcome outcome =
+      SolveText(kLogistic, {kSmall, "precision=float32", "schedule=[adam: {learning_rate: 1e30}]"});
+  EXPECT_THAT(outcome.status.message(), AllOf(HasSubstr("term `y"), HasSubstr("at t = ")));
+}
+
 TEST(Limits, AreRefusedAtTheirPlace) {
   const auto refusal = [](const std::vector<std::string>& sets) {
     const absl::Status status = TryJob(kLogistic, sets).status();

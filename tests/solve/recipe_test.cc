@@ -1,4 +1,4 @@
-// The default recipe, the estimate and the verdict, against closed forms.
+// The default recipe, against closed forms.
 #include "tests/solve/jobs.h"
 
 namespace pinnion::solve {
@@ -153,37 +153,6 @@ problem:
                                 device);
   ASSERT_TRUE(outcome.status.ok()) << outcome.status;
   EXPECT_LT(WorstError(outcome), 1e-6);
-}
-
-TEST(Verdict, AMissingConditionIsSuspect) {
-  for (const char* conditions : {"[y(0) = 0]", "[y(0) = 0, y(pi) = 0]"}) {
-    const Outcome outcome = SolveText(
-        std::string(
-            "problem: {domain: [0 <= x <= pi], unknowns: [y], equations: [y'' + y = sin(2*x)], ") +
-        "conditions: " + conditions + "}");
-    EXPECT_EQ(outcome.summary.verdict(), v1::VERDICT_SUSPECT) << conditions;
-    EXPECT_THAT(outcome.summary.verdict_reason(), HasSubstr("y can change"));
-  }
-}
-
-TEST(Verdict, ConditionsThatClashDoNotConverge) {
-  const Outcome outcome = SolveText(
-      "problem: {domain: [0 <= x <= 1], unknowns: [y], equations: [y' = 0], "
-      "conditions: [y(0) = 0, y(1) = 1]}",
-      {"stop.steps=300"});
-  EXPECT_NE(outcome.summary.verdict(), v1::VERDICT_CONVERGED);
-  EXPECT_GT(outcome.summary.estimated_error(), 1e-2);
-}
-
-TEST(Verdict, TheEstimateTracksTheErrorOfASchedule) {
-  for (const char* schedule :
-       {"[adam: {steps: 300}]", "[lbfgs: {steps: 60}]", "[gauss_newton: {steps: 12}]"}) {
-    const Outcome outcome = SolveText(kLogistic, {std::string("schedule=") + schedule});
-    // The solution's size is 2.1 times its variation.
-    const double ratio = outcome.summary.estimated_error() / (2.1 * WorstError(outcome));
-    EXPECT_GT(ratio, 0.3) << schedule;
-    EXPECT_LT(ratio, 3) << schedule;
-  }
 }
 
 }  // namespace

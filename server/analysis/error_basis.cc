@@ -1,0 +1,105 @@
+#include "server/analysis/error_basis.h"
+
+#include <ATen/ops/cat.h>
+#include <ATen/ops/empty.h>
+
+#include <algorithm>
+
+#include "server/loss/probe.h"
+
+namespace pinnion::analysis {
+namespace {
+
+using model::Model;
+using problem::Points;
+
+// One layer of sines, half of them slow and half fast. It needs no training to span both.
+Model FreshWaves(const Model& like, double share, uint64_t seed) {
+  model::Architecture architecture = like.architecture;
+  for (model::Axis& axis : architecture.axes) axis.scaled = true;
+  const int64_t variables = std::ssize(architecture.axes);
+  const int64_t weights = variables == 1 ? 240 : 800 * share;
+  const int units = std::max<int64_t>(
+      weights / (variables + 1 + architecture.gain.size()) / architecture.networks.size() / 2, 4);
+  for (model::Network& network : architecture.networks) {
+    network.features = model::Features::kCoordinates;
+    network.widths = {units};
+    network.activations = {kernels::Activation::kSin};
+  }
+  const double fast = 24.0 / (variables * variables) + (variables == 2 ? 4 : 0);
+  const Model slow = Initialize(architecture, {.frequency = fast / 4, .seed = seed}, at::kDouble);
+  Model both = model::Grow(slow, units, {.frequency = fast, .seed = seed + 1});
+  // Only units with some output weight have derivatives in their frequencies.
+  const auto matrices = model::Split(both.architecture, both.weights);
+  for (int l = 1; l < matrices.size(); l += 2) {
+    matrices[l].narrow(1, units, units).copy_(matrices[l].narrow(1, 0, units));
+  }
+  both.weights = both.weights.to(like.weights.options());
+  return both;
+}
+
+Model HigherDegree(const problem::Problem& problem, const Model& model) {
+  model::Architecture higher = model.architecture;
+  const bool line = higher.axes.size() == 1;
+  // A mode that the equations leave free may be much finer than the model. Data leave all such
+  // free.
+  const int least = HasData(problem) || problem.fields.size() > 4 ? 0 : line ? 60 : 18;
+  for (model::Axis& axis : higher.axes) axis.scaled = true;
+  for (model::Network& network : higher.networks) {
+    network.features = model::Features::kChebyshev;
+    network.degree = std::max(network.degree + (line ? 4 : 2), least);  // Both parities.
+  }
+  return model::Initialize(higher, {}, model.weights.options());
+}
+
+}  // namespace
+
+bool HasData(const problem::Problem& problem) {
+  return std::ranges::count(problem.terms, problem::TermKind::kData, &problem::Term::kind) > 0;
+}
+
+Basis ChooseBasis(const problem::Problem& problem, const Model& model, const Effort& effort) {
+  // In more variables, two more degrees multiply the size too much.
+  if (model.architecture.polynomial() && problem.variables.size() <= 2) {
+    return {HigherDegree(problem, model)};
+  }
+  const double share = effort.hurried ? 0.5 : 1;
+  Basis basis;
+  if (model.weights.size(0) <= (effort.wider ? 1000 * share : 1600)) basis.push_back(model);
+  if (basis.empty() || effort.wider) basis.push_back(FreshWaves(model, share, effort.seed));
+  return basis;
+}
+
+int64_t Size(const Basis& basis) {
+  int64_t size = 0;
+  for (const Model& model : basis) size += model.weights.size(0);
+  return size;
+}
+
+at::Tensor Apply(const loss::Linearized& terms, std::span<const double> weights,
+                 const Basis& basis) {
+  at::Tensor all;
+  int64_t first = 0;
+  for (const Model& model : basis) {
+    loss::Loss loss(terms.problem, model);
+    loss.SetPoints(terms.batch, weights);
+    if (first == 0) all = at::empty({Size(basis), loss.rows()}, model.weights.options());
+    loss.Jacobian(model.weights, all.narrow(0, first, model.weights.size(0)));
+    first += model.weights.size(0);
+  }
+  return all;
+}
+
+at::Tensor Values(std::span<const problem::Formula> formulas, const Points& points,
+                  const Basis& basis) {
+  std::vector<at::Tensor> parts;
+  for (const Model& model : basis) {
+    loss::Probe probe(formulas, model);
+    probe.At(points);
+    const at::Tensor rows = probe.Linearize(model.weights).jacobian;
+    parts.push_back(rows.view({rows.size(0), std::ssize(formulas), -1}).narrow(2, 0, points.count));
+  }
+  return at::cat(parts);
+}
+
+}  // namespace pinnion::analysis
