@@ -47,12 +47,15 @@ class ErrorSolver {
     const bool noisy = HasData(trainee_.windows.front().piece.problem);
     const double unexplained = noisy || residual_ == 0 ? 0 : std::sqrt(unexplained_ / residual_);
     estimate_.error /= std::max(1 - unexplained, 0.2);
-    // A residual of fast waves can mean an error a hundred times smaller, but one that nothing
-    // lowers means that the terms contradict each other.
+    // A residual of fast waves can mean a far smaller error, but one that nothing lowers means that
+    // the terms contradict each other. Against smooth functions, rounding alone looks large.
     estimate_.stuck = unexplained > 0.99;
+    const double standard = std::sqrt(standard_misfit_);
+    const double least = std::max(std::sqrt(misfit_) / 100, standard < 1e-6   ? 0
+                                                            : estimate_.stuck ? standard
+                                                                              : standard / 1000);
     for (int f = 0; f < gains.size(); ++f) {
-      const double residual = std::sqrt(misfit_) * gains[f] / sizes[f];
-      estimate_.floor = std::max(estimate_.floor, estimate_.stuck ? residual : residual / 100);
+      estimate_.floor = std::max(estimate_.floor, least * gains[f] / sizes[f]);
     }
     estimate_.error = std::isfinite(misfit_) ? std::max(estimate_.error, estimate_.floor) : NAN;
     return estimate_;
@@ -102,7 +105,9 @@ class ErrorSolver {
     const std::vector<double> shares = loss.Shares(system.model.weights);
     for (int t = 0; t < shares.size(); ++t) {
       estimate_.fresh_loss += shares[t] * window.term_weights[t] / system.weights[t];
-      if (window.piece.problem.terms[t].kind != problem::TermKind::kData) misfit_ += shares[t];
+      if (window.piece.problem.terms[t].kind == problem::TermKind::kData) continue;
+      misfit_ += shares[t];
+      standard_misfit_ += shares[t] * system.standard[t] / system.weights[t];
     }
   }
 
@@ -170,6 +175,7 @@ class ErrorSolver {
   double residual_ = 0;
   double unexplained_ = 0;
   double misfit_ = 0;
+  double standard_misfit_ = 0;
 };
 
 }  // namespace

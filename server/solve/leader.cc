@@ -61,7 +61,7 @@ void Leader::Keep(const Trainee& trainee, double loss) {
 }
 
 const analysis::Estimate& Leader::Inspection() {
-  if (!inspection_) inspection_ = EstimateError(network_, {.seed = seed_});
+  if (!inspection_) inspection_ = analysis::EstimateError(network_, {.seed = seed_});
   return *inspection_;
 }
 

@@ -68,7 +68,7 @@ absl::StatusOr<std::string> Refinement::Go(bool patient) {
     if (out_of_time_) return "reached stop.seconds";
 
     const bool gained = leader_.loss() < losses_.back() / 2;
-    if (!gained && leader_.loss() < rounding) break;
+    if (leader_.loss() < rounding && (!gained || leader_.loss() < rounding / 1e4)) break;
     idle_ = !gained && size_ >= kMostExpansionWeights ? idle_ + 1 : 0;
     size_ = std::min<double>(size_ * kLarger, kMostExpansionWeights);
     if (!patient && losses_.size() >= 3 && leader_.loss() > losses_.rbegin()[1] / 10 &&

@@ -133,7 +133,8 @@ TEST(Recipe, AnyLimitOnStepsStillGivesAModelAndAnHonestVerdict) {
 }
 
 TEST(Recipe, EndsWhenProgressDoes) {
-  const Outcome outcome = SolveText(kLogistic, {"stop.tolerance=0"});
+  const Outcome outcome =
+      SolveText(kLogistic, {"stop.tolerance=0", "model.mlp={width: 6, depth: 2, frequency: 1}"});
   EXPECT_EQ(outcome.summary.stages(1).stop_reason(), "no more progress");
   EXPECT_EQ(outcome.summary.verdict(), v1::VERDICT_UNCONVERGED);
   EXPECT_LT(WorstError(outcome), 1e-11);

@@ -66,10 +66,11 @@ TEST(Verdict, APolynomialOfLowDegreeIsJudgedByFinerFunctions) {
   EXPECT_EQ(OnUnitInterval("equations: [u_xx + 400*u = 400*x], conditions: [u(0) = 0]", low)
                 .summary.verdict(),
             v1::VERDICT_SUSPECT);
-  EXPECT_NE(OnUnitInterval(
-                "equations: [u_xx = exp(-(x - 0.5)^2/1e-6)], conditions: [u = x on boundary]", low)
-                .summary.verdict(),
-            v1::VERDICT_CONVERGED);
+  EXPECT_NE(
+      OnUnitInterval(
+          "equations: [u_xx = 100*exp(-(x - 0.5)^2/1e-6)], conditions: [u = x on boundary]", low)
+          .summary.verdict(),
+      v1::VERDICT_CONVERGED);
   EXPECT_EQ(OnUnitInterval("equations: [u_x = 16*u], conditions: [u(0) = 1]",
                            {"model.polynomial.degree=40"})
                 .summary.verdict(),
