@@ -70,8 +70,8 @@ TEST(PolynomialRegression, FindsTheLeastSquaresCubicInAnyBasisAndScale) {
 }
 
 TEST(PolynomialRegression, AdamSettlesWithOnePointAStep) {
-  for (const int epochs : {500, 501}) {
-    const Regression adam("sine_adam", {absl::StrCat("schedule.0.adam.steps=", 20 * epochs)});
+  for (const int steps : {10'000, 10'030}) {  // At the end of a pass, and in the middle of one.
+    const Regression adam("sine_adam", {absl::StrCat("schedule.0.adam.steps=", steps)});
     EXPECT_NEAR(adam.last.details().at("running_loss"), 0.1249, 1e-5);
     EXPECT_NEAR(adam.squares, kSineSquares, 0.01);
   }
@@ -79,12 +79,12 @@ TEST(PolynomialRegression, AdamSettlesWithOnePointAStep) {
 
 TEST(PolynomialRegression, LbfgsJumpsAboutWithOnePointAStep) {
   std::vector<double> squares;
-  for (int epochs = 11; epochs <= 20; ++epochs) {
+  for (int steps = 382; steps <= 400; steps += 3) {  // Within the twentieth pass.
     squares.push_back(
-        Regression("sine_lbfgs", {absl::StrCat("schedule.0.lbfgs.steps=", 20 * epochs)}).squares);
+        Regression("sine_lbfgs", {absl::StrCat("schedule.0.lbfgs.steps=", steps)}).squares);
   }
   EXPECT_GT(std::ranges::min(squares), 2 * kSineSquares);
-  EXPECT_GT(std::ranges::max(squares), 2 * std::ranges::min(squares));
+  EXPECT_GT(std::ranges::max(squares), 4 * std::ranges::min(squares));
   EXPECT_FALSE(std::ranges::is_sorted(squares, std::greater()));
 }
 

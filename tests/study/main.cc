@@ -27,7 +27,7 @@ Settings Small(const std::string& problem) {
                "schedule.2.nncg={steps: 60, cg_iterations: 100, damping: 1e-4}"},
       .gd_steps = 100};
   if (problem == "convection") {
-    // At beta = 40 a network this small learns nothing, and on fewer points it learns only those.
+    // A network this small does not learn beta = 40, and on 600 points it fits only those.
     settings.sets.insert(settings.sets.end(), {"beta=20", "points.interior=1000"});
   }
   settings.spectrum.set_steps(20);
