@@ -60,7 +60,7 @@ TEST(PolynomialRegression, FindsTheLeastSquaresCubicInAnyBasisAndScale) {
   for (const std::string basis : {"monomial", "chebyshev"}) {
     for (const std::string scaling : {"auto", "none"}) {
       const std::vector sets = {"model.polynomial.basis=" + basis, "scaling=" + scaling};
-      SCOPED_TRACE(basis + ", " + scaling);
+      SCOPED_TRACE(absl::StrCat(basis, ", ", scaling));
       EXPECT_THAT(Regression("cubic", sets).coefficients, IsCubic(5, -3, 2, 1, 1e-10));
       const Regression sine("sine", sets);
       EXPECT_THAT(sine.coefficients, IsCubic(0, 0.835253845, 0, -0.0883572789, 1e-9));

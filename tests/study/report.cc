@@ -25,6 +25,7 @@ template <class Measure>
 std::string Spread(const Series& series, Measure measure,
                    std::string (*format)(double) = Scientific) {
   std::vector<double> values;
+  values.reserve(series.trials.size());
   for (const Trial& trial : series.trials) values.push_back(measure(trial));
   std::ranges::sort(values);
   const double median = (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
