@@ -27,6 +27,15 @@ struct System {
   std::vector<double> standard;  // Balanced for a smooth network.
 };
 
+bool HasFlatField(const problem::Problem& problem, const Model& model) {
+  const Points points = Sample(Interior(problem), problem::Method::kSobol, 256, 0);
+  const at::Tensor fields = AsTensor(loss::Evaluate({model}, loss::FieldFormulas(problem), points));
+  for (int f = 0; f < fields.size(0); ++f) {
+    if (fields[f].std().item<double>() < 1e-2 * model.architecture.gain[f]) return true;
+  }
+  return false;
+}
+
 // Solves for the error window by window, carrying it from each into the next.
 class ErrorSolver {
  public:
@@ -85,7 +94,10 @@ class ErrorSolver {
   System Linearize(int w) {
     const problem::Problem& problem = trainee_.windows[w].piece.problem;
     System system{.model = model::InFloat64(trainee_.models[w])};
-    const Basis basis = ChooseBasis(problem, system.model, effort_);
+    // A network that has gone flat has lost the derivatives that would show what else solves it.
+    const bool flat = w == 0 && !effort_.wider && HasFlatField(problem, system.model);
+    const Effort effort = flat ? Effort{effort_.seed, true, true} : effort_;
+    const Basis basis = ChooseBasis(problem, system.model, effort);
     system.batch = Draw(w, system.model, basis);
     basis_ = basis;
     system.terms = loss::Linearize(problem, system.model, system.batch);

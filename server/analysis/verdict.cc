@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_format.h"
 #include "pinnion/v1/result.pb.h"
+#include "server/analysis/error_basis.h"
 
 namespace pinnion::analysis {
 namespace {
@@ -25,17 +26,25 @@ void Judge(const problem::Problem& problem, const Estimate& estimate, double tol
     summary.set_verdict_reason(reason);
   };
   const double error = estimate.error;
+  const bool data = HasData(problem);
   if (!std::isfinite(error)) {
     conclude(v1::VERDICT_SUSPECT, 1,
              "the terms are not finite everywhere between the training points");
   } else if (estimate.amplification > kFreeAmplification) {
     conclude(v1::VERDICT_SUSPECT, std::max(error, 1.0),
-             absl::StrFormat("%s can change without changing any term, so this is one solution of "
-                             "many: a condition may be missing, or the data too few",
-                             problem.fields[estimate.freest_field].name));
+             absl::StrFormat(
+                 "%s can change without changing any term, so this is one solution of many: %s",
+                 problem.fields[estimate.freest_field].name,
+                 data ? "the data are too few for this model, which passes through their noise; "
+                        "try `model.polynomial` with a low degree"
+                      : "a condition may be missing"));
   } else if (error <= tolerance) {
     conclude(v1::VERDICT_CONVERGED, error,
              absl::StrFormat("the estimated error is within the tolerance of %g", tolerance));
+  } else if (data && summary.stages().rbegin()->stop_reason() == "solved") {
+    conclude(v1::VERDICT_UNCONVERGED, error,
+             "this is the exact least-squares fit; the estimate is how far a higher degree would "
+             "move it");
   } else if (error > kPoorError && estimate.stuck) {
     conclude(v1::VERDICT_UNCONVERGED, error,
              "no small change of the model lowers the loss: the terms may contradict each other, "

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <optional>
 #include <random>
 
 #include "server/loss/probe.h"
@@ -104,11 +105,16 @@ double GivenValue(const Problem& problem, const Batch& batch, const std::vector<
   return mean;
 }
 
-// The largest variation that any term needs of a flat field to cancel its residual, while the
-// other fields vary by their `sizes`.
-double Demand(const Problem& problem, const Batch& batch, const model::Architecture& architecture,
-              const std::vector<double>& sizes, int field) {
-  double demand = 0;
+struct Demands {
+  double most = 0;
+  std::optional<double> least_of_equations;
+};
+
+// The variation that each term needs of a flat field to cancel its residual, while the other fields
+// vary by their `sizes`.
+Demands Demand(const Problem& problem, const Batch& batch, const model::Architecture& architecture,
+               const std::vector<double>& sizes, int field) {
+  Demands demands;
   for (const Term& term : problem.terms) {
     if (!std::ranges::count(term.residual.inputs, field, &Input::field)) continue;
     const Trial trial(term, field, batch[term.region]);
@@ -136,12 +142,15 @@ double Demand(const Problem& problem, const Batch& batch, const model::Architect
     if (response == 0) continue;
     // A nonlinear part may cancel the residual long before a weak linear one does.
     double size = residual / response;
-    for (int k = 0; k < 40 && size > demand && size * measure(size)[1] > 30 * residual; ++k)
-      size /= 4;
-    demand = std::max(demand, size);
+    for (int k = 0; k < 40 && size * measure(size)[1] > 30 * residual; ++k) size /= 4;
+    // Rounding alone leaves a residual at a shift that is exactly right.
+    if (size <= 1e-12 * std::abs(architecture.shift[field])) size = 0;
+    demands.most = std::max(demands.most, size);
+    if (term.kind == problem::TermKind::kEquation) {
+      demands.least_of_equations = std::min(demands.least_of_equations.value_or(size), size);
+    }
   }
-  // Rounding alone leaves a residual at a shift that is exactly right.
-  return demand > 1e-12 * std::abs(architecture.shift[field]) ? demand : 0;
+  return demands;
 }
 
 }  // namespace
@@ -158,8 +167,14 @@ void ScaleFields(const Problem& problem, model::Architecture& architecture) {
   for (std::vector<double> known; known != sizes;) {
     known = sizes;
     for (int f = 0; f < fields; ++f) {
-      if (known[f] == 0) sizes[f] = Demand(problem, batch, architecture, known, f);
+      if (known[f] == 0) sizes[f] = Demand(problem, batch, architecture, known, f).most;
     }
+  }
+  // Near a steady state a field's own demand is next to nothing, though the others drive it.
+  for (int f = 0; f < fields; ++f) {
+    const double driven =
+        Demand(problem, batch, architecture, sizes, f).least_of_equations.value_or(0);
+    if (sizes[f] < driven / 100) sizes[f] = driven;
   }
   for (int f = 0; f < fields; ++f) {
     // Twice the root mean square is about the amplitude.

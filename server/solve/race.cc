@@ -19,6 +19,7 @@ constexpr double kWarmDamping = 1e-6;
 std::vector<std::vector<double>> CommonWeights(const Job& job, const Runner& runner) {
   const model::Model model = loss::Yardstick(runner.entrant.architecture);
   std::vector<std::vector<double>> weights;
+  weights.reserve(runner.trainee.windows.size());
   for (const train::Window& window : runner.trainee.windows) {
     weights.push_back(loss::TermWeights(window.piece.problem, model, window.batch,
                                         job.spec.scaling() == v1::SCALING_AUTO));

@@ -40,7 +40,7 @@ absl::StatusOr<analysis::Estimate> RunRecipe(const Job& job, at::Device device, 
   record.Begin("gauss_newton", "race");
   run.Reserve(job.spec.stop().seconds() / 3);
   Runner winner;
-  if (const absl::Status status = Race(job, {Entrants(job)}, device, run, winner); !status.ok()) {
+  if (absl::Status status = Race(job, {Entrants(job)}, device, run, winner); !status.ok()) {
     record.End(winner.trainee, status);
     return status;
   }

@@ -149,7 +149,7 @@ absl::StatusOr<train::Trainee> StoredTrainee(const model::Archive& state, int st
                                              const problem::Problem& problem) {
   absl::StatusOr<model::Windows> models = StoredModel(state, stage, problem);
   if (!models.ok()) return models.status();
-  const absl::Status mismatch =
+  absl::Status mismatch =
       absl::InvalidArgumentError("state.safetensors does not belong to this job");
   train::Trainee trainee{.models = *models, .terms = static_cast<int>(problem.terms.size())};
   for (int w = 0; w < models->size(); ++w) {

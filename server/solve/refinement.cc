@@ -60,11 +60,11 @@ absl::StatusOr<std::string> Refinement::Go(bool patient) {
     if (!first) MaybeGrow();
     const int anchors = Anchors();
     if (!first || anchors == 0) {
-      if (const absl::Status status = Train(anchors); !status.ok()) return status;
+      if (absl::Status status = Train(anchors); !status.ok()) return status;
     }
     if (anchors > 0) Expand(anchors);
     if (Done()) return "reached stop.tolerance";
-    if (const std::string reason = run_.StopReason(); !reason.empty()) return reason;
+    if (std::string reason = run_.StopReason(); !reason.empty()) return reason;
     if (out_of_time_) return "reached stop.seconds";
 
     const bool gained = leader_.loss() < losses_.back() / 2;
@@ -131,7 +131,7 @@ absl::Status Refinement::Train(int anchors) {
     steps = run_.remaining() / runner_.step_seconds;
     out_of_time_ = true;
   }
-  const absl::Status status = Sweep(job_, run_, runner_, std::max(steps, 0.0));
+  absl::Status status = Sweep(job_, run_, runner_, std::max(steps, 0.0));
   Reserve(0);
   const double before = leader_.network_loss();
   stalled_ = leader_.OfferNetwork(runner_.trainee) > before / 10;

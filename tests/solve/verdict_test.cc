@@ -54,6 +54,28 @@ TEST(Verdict, AWeakCoefficientSetsNoScale) {
   }
 }
 
+TEST(Verdict, AFieldThatStartsAtASteadyStateTakesItsScaleFromTheOthers) {
+  const Job job = MakeJob(R"yaml(
+problem:
+  domain: [0 <= x <= 1, 0 <= t <= 5]
+  unknowns: [u, v]
+  equations: [u_t = 1 + u^2*v - 4*u + 0.02*u_xx, v_t = 3*u - u^2*v + 0.02*v_xx]
+  conditions: ["u(x, 0) = 1 + 0.5*cos(pi*x)", "v(x, 0) = 3", dn(u) = dn(v) = 0 on boundary]
+)yaml");
+  EXPECT_GT(job.plan.fields(1).gain(), 0.1);
+  EXPECT_LT(job.plan.fields(1).gain(), 10);
+}
+
+TEST(Verdict, AFlatSolutionAmongManyIsSuspect) {
+  EXPECT_EQ(OnUnitInterval("equations: [u_xx + pi^2*u = 0], conditions: [u = 0 on boundary]", {})
+                .summary.verdict(),
+            v1::VERDICT_SUSPECT);
+  EXPECT_EQ(SolveText("problem: {domain: [0 <= x <= 1, 0 <= t <= 1], unknowns: [u], equations: "
+                      "[u_t = 0.1*u_xx], conditions: [u = 20 on boundary]}")
+                .summary.verdict(),
+            v1::VERDICT_SUSPECT);
+}
+
 TEST(Verdict, ConstantAndZeroFieldsConverge) {
   for (const char* lines : {"equations: [u_xx = 0], conditions: [u = 293 on boundary]",
                             "equations: [u_xx = u], conditions: [u = 0 on boundary]"}) {
