@@ -49,7 +49,8 @@ absl::StatusOr<std::unique_ptr<Child>> Child::Start(std::vector<std::string> wor
   const pid_t parent = getpid();
   const pid_t pid = _Fork();  // fork would run gRPC's handlers, which stop its threads.
   if (pid == 0) {
-    std::signal(SIGINT, SIG_IGN);
+    // These may come to the whole group, and the parent needs its children to stop in good order.
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, SIG_IGN);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() == parent && dup2(ends[1], STDOUT_FILENO) >= 0) {
       execve(argv[0], argv.data(), envp.data());

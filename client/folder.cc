@@ -1,14 +1,18 @@
 #include "client/folder.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <fstream>
 
 #include "absl/crc/crc32c.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "server/wire/macros.h"
 #include "server/wire/protocol.h"
 
@@ -46,6 +50,24 @@ absl::StatusOr<fs::path> MakeUnique(const fs::path& parent) {
   std::string path = parent / ".incoming-XXXXXX";
   if (mkdtemp(path.data()) == nullptr) return FileError("write in", parent, errno);
   return path;
+}
+
+// A new folder for earlier results, numbered after all that are there.
+absl::StatusOr<fs::path> MakeNext(const fs::path& parent) {
+  constexpr std::string_view kPrefix = "earlier-";
+  int64_t last = 0;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(parent, error)) {
+    const std::string name = entry.path().filename();
+    if (int number = 0; absl::SimpleAtoi(absl::StripPrefix(name, kPrefix), &number)) {
+      last = std::max<int64_t>(last, number);
+    }
+  }
+  for (;;) {
+    fs::path path = parent / absl::StrCat(kPrefix, ++last);
+    if (mkdir(path.c_str(), ACCESSPERMS) == 0) return path;
+    if (errno != EEXIST) return FileError("make", path, errno);
+  }
 }
 
 absl::Status Append(const fs::path& path, std::string_view bytes) {
@@ -93,6 +115,13 @@ absl::Status Folder::Write(const std::string& name, std::string_view bytes) {
   return Append(incoming_ / name, bytes);
 }
 
+void Folder::Supersede(const std::string& name) {
+  std::error_code error;
+  if (fs::exists(path_ / name / kOwn / "manifest", error) && !fs::is_symlink(path_ / name)) {
+    superseded_.insert(name);
+  }
+}
+
 absl::StatusOr<std::string> Folder::Commit(Earlier earlier) {
   // Whatever fails from here on, the new files are not thrown away.
   const fs::path incoming = std::exchange(incoming_, {});
@@ -112,7 +141,7 @@ absl::StatusOr<std::string> Folder::Commit(Earlier earlier) {
   for (const auto& [name, checksum] : ours) {
     if (earlier == Earlier::kRetire) retired.insert(name);
   }
-  RETURN_IF_ERROR(Retire(retired));
+  ASSIGN_OR_RETURN(const fs::path kept, Retire(retired));
 
   std::string notes;
   for (const std::string& name : retired) ours.erase(name);
@@ -121,9 +150,7 @@ absl::StatusOr<std::string> Folder::Commit(Earlier earlier) {
     RETURN_IF_ERROR(Move(incoming / name, path_ / place));
     if (place != name) absl::StrAppend(&notes, " Your ", name, " is untouched: see ", place, ".");
   }
-  if (!retired.empty()) {
-    absl::StrAppend(&notes, " Earlier results are in ", (path_ / kOwn / "previous").string(), ".");
-  }
+  if (!kept.empty()) absl::StrAppend(&notes, " Earlier results are in ", kept.string(), ".");
   std::string manifest;
   for (const auto& [name, checksum] : ours) absl::StrAppend(&manifest, checksum, " ", name, "\n");
   RETURN_IF_ERROR(Append(incoming / ".manifest", manifest));
@@ -158,15 +185,21 @@ absl::StatusOr<std::optional<std::string>> Folder::Place(const Manifest& ours,
                    "give another --out"));
 }
 
-absl::Status Folder::Retire(const std::set<std::string>& names) const {
-  if (names.empty()) return absl::OkStatus();
-  const fs::path previous = path_ / kOwn / "previous";
-  std::error_code error;
-  // A new spectrum does not push the model before last out; a new job's results do.
-  if (names.contains(wire::kSummaryFile)) fs::remove_all(previous, error);
-  fs::create_directory(previous, error);
-  for (const std::string& name : names) RETURN_IF_ERROR(Move(path_ / name, previous / name));
-  return absl::OkStatus();
+absl::StatusOr<fs::path> Folder::Retire(const std::set<std::string>& names) const {
+  if (names.empty() && superseded_.empty()) return fs::path();
+  ASSIGN_OR_RETURN(fs::path earlier, MakeNext(path_ / kOwn));
+  for (const std::string& name : names) RETURN_IF_ERROR(Move(path_ / name, earlier / name));
+  for (const std::string& name : superseded_) {
+    const fs::path from = path_ / name;
+    const fs::path to = earlier / name;
+    if (mkdir(to.c_str(), ACCESSPERMS) != 0) return FileError("make", to, errno);
+    for (const auto& [file, checksum] : Folder(from).ReadManifest()) {
+      RETURN_IF_ERROR(Move(from / file, to / file));
+    }
+    RETURN_IF_ERROR(Move(from / kOwn, to / kOwn));
+    rmdir(from.c_str());  // It stays if the user has files in it.
+  }
+  return earlier;
 }
 
 }  // namespace pinnion::client

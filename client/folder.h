@@ -1,7 +1,7 @@
 // The folder that --out names. No file that is the user's is ever replaced, moved or removed.
 //
 // DIR/.pinnion/manifest lists the files that Pinnion wrote, with their checksums. Only those, while
-// unchanged, make way for new results, and they go to DIR/.pinnion/previous.
+// unchanged, make way for new results, and they go to a new DIR/.pinnion/earlier-N, for good.
 #pragma once
 
 #include <filesystem>
@@ -35,6 +35,9 @@ class Folder {
   // Appends to a file, which is out of sight until Commit.
   absl::Status Write(const std::string& name, std::string_view bytes);
 
+  // Commit will retire the results in this folder within, if Pinnion wrote any there.
+  void Supersede(const std::string& name);
+
   enum class Earlier { kKeep, kRetire };  // Pinnion's files that no new one replaces.
   // Returns notes for the user.
   absl::StatusOr<std::string> Commit(Earlier earlier);
@@ -47,11 +50,13 @@ class Folder {
   // The name to write under, or none if the file there already equals `content`.
   absl::StatusOr<std::optional<std::string>> Place(const Manifest& ours, const std::string& name,
                                                    const std::filesystem::path& content) const;
-  absl::Status Retire(const std::set<std::string>& names) const;
+  // Returns where they went, which is empty if there were none.
+  absl::StatusOr<std::filesystem::path> Retire(const std::set<std::string>& names) const;
 
   const std::filesystem::path path_;
   std::filesystem::path incoming_;
   std::set<std::string> written_;
+  std::set<std::string> superseded_;
 };
 
 }  // namespace pinnion::client

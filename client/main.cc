@@ -1,3 +1,4 @@
+#include <charconv>
 #include <cstdio>
 #include <exception>
 
@@ -31,6 +32,20 @@ int ExitStatus(const absl::Status& status) {
   }
 }
 
+// Left alone, CLI11 reads 010 as 8 and 3,5 as 35.
+CLI::Validator Decimal() {
+  const auto rewrite = [](std::string& text) -> std::string {
+    int64_t value = 0;
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, value);
+    if (error == std::errc::result_out_of_range) return text + " is out of range";
+    if (error != std::errc() || stop != end) return "`" + text + "` is not one whole number";
+    text = std::to_string(value);
+    return "";
+  };
+  return {rewrite, ""};
+}
+
 class Parser {
  public:
   Parser() {
@@ -41,7 +56,8 @@ class Parser {
     app_.add_flag("--json", flags_.json, "Print JSON lines");
     app_.fallthrough()->require_subcommand(0, 1);
     app_.failure_message([](const CLI::App* app, const CLI::Error& error) {
-      return "pinnion: " + wire::Printable(CLI::FailureMessage::simple(app, error));
+      const std::string text = wire::Printable(CLI::FailureMessage::simple(app, error));
+      return text.starts_with("pinnion: ") ? text : "pinnion: " + text;
     });
     AddJobFileCommands();
     AddStoredJobCommands();
@@ -116,7 +132,8 @@ class Parser {
 
   CLI::App* WithModel(CLI::App* app) {
     Text(app, "DIR|ID", flags_.target, "", "A folder of results, or a job's id")->required();
-    app->add_option("--stage", flags_.stage, "At the end of this stage, counted from 0");
+    app->add_option("--stage", flags_.stage, "At the end of this stage, counted from 0")
+        ->transform(Decimal());
     return app;
   }
 
@@ -138,6 +155,7 @@ class Parser {
     WithId(Add("show", Show, "Show a job"));
     WithLabel(Add("list", List, "List jobs, newest first"), "Only the jobs with this label")
         ->add_option("--limit", flags_.limit, "The most jobs to list; 0 is all")
+        ->transform(Decimal())
         ->check(CLI::NonNegativeNumber)
         ->capture_default_str();
     WithIds(Add("cancel", Cancel, "Stop jobs, and keep their best models"));
@@ -151,13 +169,15 @@ class Parser {
     CLI::Option* points = Text(predict, "--points", flags_.points, "FILE.csv",
                                "At the rows of this file; - is standard input");
     predict->add_option("--grid", flags_.grid, "On a grid with this many points in each variable")
+        ->transform(Decimal())
         ->excludes(points);
     Text(predict, "--expr", flags_.expressions, "TEXT", "Such as u_x. Default: every unknown")
         ->allow_extra_args(false);
     CLI::App* spectrum =
         WithModel(Add("spectrum", Spectrum, "Draw the Hessian's spectral density"));
-    spectrum->add_option("--steps", flags_.steps, "Lanczos steps for each probe");
-    spectrum->add_option("--probes", flags_.probes, "Random probes");
+    spectrum->add_option("--steps", flags_.steps, "Lanczos steps for each probe")
+        ->transform(Decimal());
+    spectrum->add_option("--probes", flags_.probes, "Random probes")->transform(Decimal());
     Out(spectrum, "Write spectrum.csv here. Default: DIR, or spectrum-ID");
   }
 

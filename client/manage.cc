@@ -5,6 +5,7 @@
 #include "client/follow.h"
 #include "client/terminal.h"
 #include "server/wire/macros.h"
+#include "server/wire/protocol.h"
 
 namespace pinnion::client {
 namespace {
@@ -77,7 +78,11 @@ absl::Status List(const Flags& flags) {
 absl::Status Cancel(const Flags& flags) {
   return ForEachJob(flags, [&](const Api& api, const std::string& id) -> absl::Status {
     ASSIGN_OR_RETURN(const v1::Job job, api.Cancel(id));
-    flags.json ? PrintJson(job) : Print(DescribeState(job) + "\n");
+    const bool too_late = wire::Ended(job) && job.state() != v1::JOB_STATE_CANCELLED;
+    const std::string outcome = too_late ? absl::StrCat("job ", job.id(), " had already ended: it ",
+                                                        wire::Name(job.state()))
+                                         : DescribeState(job);
+    flags.json ? PrintJson(job) : Print(outcome + "\n");
     return absl::OkStatus();
   });
 }

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "server/wire/macros.h"
 #include "server/wire/token.h"
@@ -15,6 +16,11 @@ absl::StatusOr<Session> Session::Open(const std::string& address, Fallback fallb
   Session session;
   if (!address.empty() || fallback == Fallback::kDefaultAddress) {
     const std::string named = address.empty() ? wire::kDefaultAddress : address;
+    for (const std::string_view scheme : {"http://", "https://"}) {
+      if (!absl::StartsWithIgnoreCase(named, scheme)) continue;
+      return absl::InvalidArgumentError(
+          absl::StrCat("a server's address is HOST:PORT: drop `", scheme, "` from ", named));
+    }
     ASSIGN_OR_RETURN(const std::string token, wire::ClientToken(named));
     session.api_ = std::make_unique<Api>(named, token);
     return session;

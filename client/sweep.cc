@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstring>
 #include <ranges>
 #include <set>
 
@@ -19,6 +20,7 @@ namespace {
 
 constexpr char kSweepFile[] = "sweep.csv";
 constexpr char kRunsFile[] = "runs.csv";
+constexpr char kRunPrefix[] = "run-";
 
 class Sweeper {
  public:
@@ -81,6 +83,7 @@ class Sweeper {
       Say(absl::StrCat(place, ", ", Title(run), ": ", Outcome(*job), "\n"));
       if (!flags_.out.empty() && job->has_summary()) {
         Folder folder = RunFolder(run);
+        written_.insert(folder.path().filename());
         saved_.Update(Save(api_, job->id(), folder).status());
       }
       jobs_.push_back(*std::move(job));
@@ -95,6 +98,7 @@ class Sweeper {
       Folder folder(flags_.out);
       RETURN_IF_ERROR(folder.Write(kSweepFile, sheet.Csv()));
       RETURN_IF_ERROR(folder.Write(kRunsFile, EachRun(grid_, jobs_).Csv()));
+      SupersedeOtherRuns(folder);
       ASSIGN_OR_RETURN(const std::string notes, folder.Commit(Folder::Earlier::kKeep));
       Say(absl::StrCat("\nThe tables and the runs are in ", flags_.out, ".", notes, "\n"));
     }
@@ -115,6 +119,18 @@ class Sweeper {
                         wire::Name(job.summary().verdict()));
   }
 
+  // An earlier sweep's runs would pass for this one's.
+  void SupersedeOtherRuns(Folder& folder) const {
+    std::error_code error;
+    for (const auto& entry : std::filesystem::directory_iterator(folder.path(), error)) {
+      const std::string name = entry.path().filename();
+      const bool is_run =
+          name.starts_with(kRunPrefix) &&
+          name.find_first_not_of("0123456789", std::strlen(kRunPrefix)) == std::string::npos;
+      if (is_run && !written_.contains(name)) folder.Supersede(name);
+    }
+  }
+
   // The last first, so that none starts only to be stopped.
   void CancelAll() const {
     for (const std::string& id : std::views::reverse(ids_)) api_.Cancel(id).IgnoreError();
@@ -123,7 +139,7 @@ class Sweeper {
   std::string Title(size_t run) const { return absl::StrJoin(grid_.Sets(run), " "); }
 
   Folder RunFolder(size_t run) const {
-    return Folder(std::filesystem::path(flags_.out) / absl::StrCat("run-", run + 1));
+    return Folder(std::filesystem::path(flags_.out) / absl::StrCat(kRunPrefix, run + 1));
   }
 
   void Say(std::string_view text) const {
@@ -137,6 +153,7 @@ class Sweeper {
   std::vector<JobFile> files_;
   std::vector<std::string> ids_;
   std::vector<v1::Job> jobs_;
+  std::set<std::string> written_;  // The runs' folders.
   absl::Status saved_;
 };
 

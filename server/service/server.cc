@@ -56,13 +56,16 @@ std::string MetricsAddress(const Options& options) {
 }
 
 // Blocks the signals that stop the server, in this thread and those that it starts.
-sigset_t BlockStopSignals() {
+sigset_t BlockStopSignals(bool temporary) {
   sigset_t signals;
   sigemptyset(&signals);
-  sigaddset(&signals, SIGTERM);
-  struct sigaction inherited = {};
-  sigaction(SIGINT, nullptr, &inherited);
-  if (inherited.sa_handler != SIG_IGN) sigaddset(&signals, SIGINT);  // Else it is the parent's.
+  for (const int signal : {SIGINT, SIGTERM}) {
+    struct sigaction inherited = {};
+    sigaction(signal, nullptr, &inherited);
+    if (inherited.sa_handler != SIG_IGN) sigaddset(&signals, signal);  // Else it is the parent's.
+  }
+  // It is how `pinnion serve` stops its server. Linux delivers a blocked signal, ignored or not.
+  if (!temporary) sigaddset(&signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return signals;
 }
@@ -70,7 +73,7 @@ sigset_t BlockStopSignals() {
 }  // namespace
 
 absl::Status Serve(const Options& options) {
-  const sigset_t signals = BlockStopSignals();
+  const sigset_t signals = BlockStopSignals(options.temporary);
   umask(S_IRWXG | S_IRWXO);
   ASSIGN_OR_RETURN(const auto store, OpenStore(options.temporary));
   ASSIGN_OR_RETURN(std::string token, wire::ServerToken());

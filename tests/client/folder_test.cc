@@ -40,11 +40,40 @@ TEST_F(FolderTest, NewResultsRetireAllTheOldOnes) {
   ASSERT_TRUE(Save({{"summary.json", "1"}, {"model.safetensors", "model"}}).ok());
   ASSERT_TRUE(Save({{"spectrum.csv", "s"}}, Folder::Earlier::kKeep).ok());
   EXPECT_EQ(home_.List("out").size(), 5);
-  EXPECT_THAT(Save({{"summary.json", "2"}}).value(), HasSubstr("previous"));
+  EXPECT_THAT(Save({{"summary.json", "2"}}).value(), HasSubstr("earlier-1"));
   EXPECT_THAT(home_.List("out"), ElementsAre(".pinnion", "notes.txt", "summary.json"));
-  EXPECT_THAT(home_.List("out/.pinnion"), ElementsAre("manifest", "previous"));
+  EXPECT_THAT(home_.List("out/.pinnion"), ElementsAre("earlier-1", "manifest"));
   EXPECT_EQ(home_.Read("out/summary.json"), "2");
-  EXPECT_EQ(home_.Read("out/.pinnion/previous/model.safetensors"), "model");
+  EXPECT_EQ(home_.Read("out/.pinnion/earlier-1/model.safetensors"), "model");
+}
+
+TEST_F(FolderTest, NoEarlierResultIsEverRemoved) {
+  for (int run = 1; run <= 12; ++run) {
+    ASSERT_TRUE(Save({{"summary.json", std::to_string(run)}}).ok());
+  }
+  for (int run = 1; run < 12; ++run) {
+    const std::string number = std::to_string(run);
+    EXPECT_EQ(home_.Read("out/.pinnion/earlier-" + number + "/summary.json"), number);
+  }
+}
+
+TEST_F(FolderTest, SupersededFoldersLeaveOnlyTheUsersFiles) {
+  for (const char* run : {"out/run-1", "out/run-2"}) {
+    Folder folder(home_ / run);
+    ASSERT_TRUE(folder.Write("summary.json", run).ok());
+    ASSERT_TRUE(folder.Commit(Folder::Earlier::kRetire).ok());
+  }
+  home_.Write("out/run-2/notes.txt", "mine");
+  home_.Write("out/run-3/summary.json", "mine");
+  Folder folder(home_ / "out");
+  ASSERT_TRUE(folder.Write("sweep.csv", "").ok());
+  for (const char* run : {"run-1", "run-2", "run-3"}) folder.Supersede(run);
+  ASSERT_TRUE(folder.Commit(Folder::Earlier::kKeep).ok());
+  EXPECT_THAT(home_.List("out"), ElementsAre(".pinnion", "run-2", "run-3", "sweep.csv"));
+  EXPECT_THAT(home_.List("out/run-2"), ElementsAre("notes.txt"));
+  EXPECT_EQ(home_.Read("out/run-3/summary.json"), "mine");
+  EXPECT_EQ(home_.Read("out/.pinnion/earlier-1/run-1/summary.json"), "out/run-1");
+  EXPECT_EQ(home_.Read("out/.pinnion/earlier-1/run-2/summary.json"), "out/run-2");
 }
 
 TEST_F(FolderTest, AFileThatWasChangedIsTheUsers) {

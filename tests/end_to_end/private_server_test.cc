@@ -81,15 +81,18 @@ model:
   EXPECT_NEAR(Summary("again")["coefficients"]["u"]["1"].get<double>(), 3, 1e-10);
 }
 
-TEST_F(Private, CtrlCKeepsTheModel) {
-  const auto run = Start({"run", "job.yaml", kEndless, "--out", "out"});
-  run->Await("  step ");
-  run->SignalGroup(SIGINT);
-  const Outcome outcome = run->Finish();
-  EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.err, HasSubstr("was cancelled"));
-  EXPECT_EQ(Summary("out")["state"], "cancelled");
-  EXPECT_EQ(Numbers(Ok({"predict", "out", "--grid", "4"})).size(), 4);
+TEST_F(Private, ASignalToTheWholeGroupKeepsTheModel) {
+  for (const int signal : {SIGINT, SIGTERM}) {
+    const std::string out = "out-" + std::to_string(signal);
+    const auto run = Start({"run", "job.yaml", kEndless, "--out", out});
+    run->Await("  step ");
+    run->SignalGroup(signal);
+    const Outcome outcome = run->Finish();
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.err, HasSubstr("was cancelled"));
+    EXPECT_EQ(Summary(out)["state"], "cancelled");
+    EXPECT_EQ(Numbers(Ok({"predict", out, "--grid", "4"})).size(), 4);
+  }
 }
 
 TEST_F(Private, KillingTheClientLeavesNoProcessOrFile) {
@@ -163,12 +166,15 @@ TEST_F(Private, BadUsageExitsWithTwo) {
       {{"run", "latin1.yaml"}, "latin1.yaml:2: this is not UTF-8"},
       {{"predict", "."}, "--points"},
       {{"predict", "nowhere", "--grid=2"}, "neither a folder"},
+      {{"predict", ".", "--grid=3,5"}, "not one whole number"},
+      {{"spectrum", ".", "--steps=0x10"}, "not one whole number"},
+      {{"list", "--server=http://127.0.0.1:1"}, "drop `http://`"},
       {{"sweep", "job.yaml", "--vary=seed"}, "KEY=A,B,C"},
       {{"check", "job.yaml", "--set=sed=1"}, "seed"}};
   for (const auto& [arguments, cause] : cases) {
     const Outcome outcome = Pinnion(arguments);
     EXPECT_EQ(outcome.status, 2) << cause;
-    EXPECT_THAT(outcome.err, HasSubstr(cause));
+    EXPECT_THAT(outcome.err, AllOf(HasSubstr(cause), Not(HasSubstr("pinnion: pinnion:"))));
   }
 }
 

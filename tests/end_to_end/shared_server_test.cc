@@ -86,11 +86,11 @@ TEST_F(Shared, JobsAreCancelledByIdOrLabel) {
 TEST_F(Shared, AJobThatKeepsLosingItsWorkerFailsWithTheCause) {
   const std::string id = Submit({kEndless});
   kill(AwaitTraining(id, 1), SIGKILL);
-  kill(AwaitTraining(id, 2), SIGTERM);
+  kill(AwaitTraining(id, 2), SIGUSR1);
   const Outcome outcome = Pinnion({"watch", id});
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.out, HasSubstr("queued again: its worker died of signal 9"));
-  EXPECT_THAT(outcome.err, HasSubstr("failed: its worker died of signal 15"));
+  EXPECT_THAT(outcome.err, HasSubstr("failed: its worker died of signal 10"));
   Ok({"run", "job.yaml"});
 }
 
