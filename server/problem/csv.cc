@@ -236,7 +236,7 @@ CsvFile::CsvFile(std::string_view bytes, std::string_view name,
   }
   Fail("no header: none of the first ", kMaxCsvHeaderRow,
        " rows has a cell that is just a variable's name (", absl::StrJoin(variables, ", "),
-       "), between commas, semicolons or tabs");
+       "), between commas, semicolons or tabs; drop any units, as in `x (m)`");
 }
 
 Cells CsvFile::Read(std::span<const int> columns) const { return CellReader(*this, columns).Run(); }

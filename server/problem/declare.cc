@@ -20,9 +20,21 @@ struct Range {
   Syntax upper;
 };
 
+// t >= 0 or 1 > x, of a name that has no range yet.
+void RefuseOpenRange(const Syntax& range, const Scope& scope) {
+  if (range.kind != Syntax::kComparison || range.parts.size() != 2) return;
+  const char way = range.signs[0].text[0];
+  const bool first = range.parts[0].IsPlainName();
+  const Syntax& name = range.parts[first ? 0 : 1];
+  if ((way != '<' && way != '>') || !name.IsPlainName() || scope.names.contains(name.name)) return;
+  Refuse(0, "the range of ", name.name, " needs ", (way == '>') == first ? "an upper" : "a lower",
+         " end too, on the same line, as in 0 <= ", name.name, " <= 1");
+}
+
 Range DeclareVariable(const Line& line, Translator& translator) {
   Scope& scope = translator.scope();
   const Syntax range = ParseExpression(line.text);
+  RefuseOpenRange(range, scope);
   if (range.kind != Syntax::kComparison || range.parts.size() != 3 ||
       !range.parts[1].IsPlainName() || scope.names.contains(range.parts[1].name)) {
     Refuse(0, kOnlyBoxes);

@@ -190,7 +190,11 @@ std::vector<Patch> Select(const Syntax& place, const Patch& within,
                           std::span<const Variable> variables, std::span<const int> bounded,
                           Translator& translator) {
   Patches patches = Selector(variables, bounded, translator).Narrow({within}, place);
-  if (patches.empty()) Refuse(place.begin, "no point of the domain is in this place");
+  if (patches.empty()) {
+    Refuse(place.begin, "no point of the domain is in this place",
+           place.kind == Syntax::kAnd ? "; `and` means both at once, so join two places with `or`"
+                                      : "");
+  }
   // One order for equal places, however they were written: the order of the faces' variables.
   const auto key = [](const Patch& patch) {
     size_t flat = 0;

@@ -86,6 +86,7 @@ class Parser {
     power.parts.push_back(Primary());
     if (!Sees({"^"})) return std::move(power.parts[0]);
     power.signs.push_back(tokens_[at_++]);
+    RefusePowerOfFunction(power.parts[0]);
     power.parts.push_back(Signed());
     return Ended(std::move(power));
   }
@@ -127,6 +128,19 @@ class Parser {
     Refuse(next().begin, "expected `)`", Found());
   }
 
+  // sin^2(x), seen from its exponent.
+  void RefusePowerOfFunction(const Syntax& base) {
+    const Words functions = {"sin", "cos", "tan", "sinh", "cosh", "tanh", "sech", "log", "ln"};
+    if (!base.IsPlainName() || std::ranges::count(functions, base.name) == 0) return;
+    if (next().number <= 0 || tokens_[at_ + 1].text != "(") return;
+    const Token& exponent = tokens_[at_++];
+    const Token& open = tokens_[at_++];
+    const Syntax argument = Or();
+    Close(open);
+    Refuse(base.begin, "a function's power follows its argument: write ",
+           Quoted(absl::StrCat(base.name, "(", argument.In(line_), ")^", exponent.text)));
+  }
+
   // Books disagree on what 1/2x and sin 2x mean, so a product needs its sign.
   void RefuseJuxtaposition(const Syntax& left) const {
     if (next().text.starts_with('\'')) {
@@ -134,11 +148,14 @@ class Parser {
     }
     if (next().kind == Token::kEnd || (next().kind == Token::kSign && !Sees({"("}))) return;
     if (SeesKeyword() || Sees({"weight"})) return;
+    if (Sees({"in"}) && left.IsPlainName()) Refuse(next().begin, "write a range as 0 <= x <= 1");
+    const bool units = left.kind == Syntax::kNumber && next().kind == Token::kName;
     const std::string keywords[] = {"where", "weight"};
     Refuse(next().begin, "an operator is missing before ", Quoted(next().text),
            "; write a product as ",
            Quoted(absl::StrCat(left.In(line_), "*", Sees({"("}) ? "(...)" : next().text)),
-           ", a function as sin(x), and a place after `at`", DidYouMean(next().text, keywords));
+           ", a function as sin(x), and a place after `at`", units ? "; drop any units" : "",
+           DidYouMean(next().text, keywords));
   }
 
   bool SeesKeyword() const { return Sees({"at", "on", "where", "for", "and", "or"}); }
@@ -164,6 +181,11 @@ Statement ParseStatement(std::string_view line) {
   Parser parser(line);
   Statement statement{.body = parser.Or()};
   if (parser.Takes({"at", "on", "where", "for"})) statement.place = parser.Or();
+  if (statement.place && parser.Sees({","})) {
+    Refuse(parser.next().begin,
+           "unexpected `,`; write two places as `x = 0 or x = 1`, one point as `x = 0 and y = 1`, "
+           "and decimals with a point");
+  }
   if (parser.Takes({"weight"})) statement.weight = parser.Or();
   parser.ExpectEnd();
   return statement;

@@ -53,6 +53,20 @@ double Coordinate(const CsvFile& file, const Cells& cells, size_t n, int column)
   return value;
 }
 
+// Whether a column is the index that pandas writes from 0, and R from 1.
+bool CountsRows(const std::vector<double>& column) {
+  const auto jumps = [](double above, double below) { return below != above + 1; };
+  return (column[0] == 0 || column[0] == 1) &&
+         std::ranges::adjacent_find(column, jumps) == column.end();
+}
+
+// What to add to the cause of a fault in a column's header.
+std::string HeaderAdvice(std::string_view header, std::string_view cause) {
+  const bool units = absl::StrContains(header, " (") || absl::StrContains(header, '[');
+  return absl::StrCat(cause.ends_with('?') ? " Or " : "; or ", units ? "drop any units, or " : "",
+                      "remove the column");
+}
+
 class MeasuredReader {
  public:
   MeasuredReader(const CsvFile& file, const Problem& problem, Translator& translator)
@@ -83,7 +97,10 @@ class MeasuredReader {
         if (!std::isnan(cells_.columns[c][n])) filled.push_back(n);
       }
       if (filled.empty()) continue;
-      if (names_[c].empty()) file_.FailAt(cells_.rows[filled[0]], c, "this column has no header");
+      if (names_[c].empty()) {
+        if (c == 0 && CountsRows(cells_.columns[c])) continue;
+        file_.FailAt(cells_.rows[filled[0]], c, "this column has no header; name it or remove it");
+      }
       result.push_back({names_[c], measured[c], Table(c, filled)});
     }
     if (result.empty()) {
@@ -99,12 +116,13 @@ class MeasuredReader {
     try {
       const Syntax syntax = ParseExpression(names_[column]);
       if (syntax.name == "sigma" && !syntax.parts.empty() && !scope_.names.contains("sigma")) {
-        Refuse(0, "columns of noise are not supported; remove it, and give the file a `weight`");
+        Refuse(0, "columns of noise are not supported; put a `weight` on the file in its place");
       }
       expr = ReadPointwise(syntax, translator_);
       if (!scope_.Has(expr, Leaf::kField, 0)) Refuse(0, "this names no variable and no unknown");
     } catch (const Mistake& mistake) {
-      file_.FailAt(file_.header_row(), column, mistake.cause);
+      file_.FailAt(file_.header_row(), column, mistake.cause,
+                   HeaderAdvice(names_[column], mistake.cause));
     }
     for (int symbol : math::Symbols(expr)) {
       for (int v = 0; v < variables_.size(); ++v) {

@@ -57,6 +57,9 @@ constexpr Spelling kAdvice[] = {{"∂", "write a derivative as u_x or diff(u, x)
                                 {";", "give each statement a line of its own"},
                                 {"!", "there is no factorial; `not equal` is !="}};
 
+constexpr std::string_view kModules[] = {"np", "numpy", "jnp", "math", "Math",
+                                         "sp", "sympy", "tf",  "torch"};
+
 class Tokenizer {
  public:
   explicit Tokenizer(std::string_view line) : line_(line) {}
@@ -133,6 +136,9 @@ class Tokenizer {
     std::string name;
     for (auto part = TakeLetter(); part; part = TakeNamePart()) name += *part;
     if (name.empty()) return false;
+    if (rest().starts_with('.') && std::ranges::count(kModules, name) > 0) {
+      Refuse(begin_, "functions and pi need no module; drop ", Quoted(name + "."));
+    }
     Emit(Token::kName, name == "π" ? "pi" : name);
     return true;
   }

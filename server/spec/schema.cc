@@ -11,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "pinnion/v1/spec.pb.h"
 #include "server/spec/nearest.h"
 #include "server/spec/source.h"
 #include "server/spec/text.h"
@@ -62,6 +63,9 @@ std::string UnknownKey(const Message& message, std::string_view key) {
   const std::string unknown = "unknown key " + Quoted(key);
   if (const std::string home = Home(message, key); !home.empty()) {
     return absl::StrCat(unknown, " here; it belongs under ", Quoted(home));
+  }
+  if (FindField(v1::JobSpec::default_instance(), key)) {
+    return unknown + " here; it belongs at the top level, with no indentation";
   }
   if (key.starts_with('-')) return unknown + "; a list's entry needs a space after its `-`";
   if (absl::StrContains(key, ':') || absl::StrContains(key, '=')) {

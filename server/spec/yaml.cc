@@ -182,6 +182,10 @@ class Builder : public YAML::EventHandler {
 absl::Status Explain(const Text& text, size_t position, const Builder& builder,
                      const std::string& message) {
   namespace error = YAML::ErrorMsg;
+  if (message == error::END_OF_SEQ_FLOW && At(text.content, position) == '[') {
+    return text.Error(position,
+                      "an entry cannot hold `[`; write a range as 0 <= x <= 1, and group with ( )");
+  }
   if (message == error::END_OF_SEQ_FLOW || message == error::END_OF_MAP_FLOW) {
     return text.Error(builder.OpenBracket(),
                       "this bracket is never closed, or a comma is missing inside it");

@@ -41,6 +41,8 @@ TEST(Csv, SavedAnyWayGivesTheCleanResult) {
       "x,t,u\n\"0,5\",1,\"-2,25\"\n\"-1,5\",2,\"0,001\"\n",
       "Run 3, u against x; 20 \xb0 \"dry;;\n;;\n\nx;t;u\n0,5;1;-2,25\n-1,5;2;0,001\n",
       "x,t,u\n\n0.5,1,-2.25\n,,\n  \n,\n-1.5,2,1e-3\n\n\n",
+      ",x,t,u\n0,0.5,1,-2.25\n1,-1.5,2,1e-3\n",
+      "\"\",x,t,u\n\"1\",0.5,1,-2.25\n\"2\",-1.5,2,1e-3\n",
       ",x,t,u,\n,0.5,1,-2.25,\n,-1.5,2,1e-3,\n",
       "x,t,u\n0.5,1,-2.25\n1,1,\n-1.5,2,1e-3\n"};
   for (const char* csv : files) {
@@ -71,6 +73,10 @@ TEST(Csv, FaultsAreNamedByRowAndColumn) {
       {"x,t,u\n0,,2\n", "row 2, column 2 (`t`): a variable's cell cannot be empty"},
       {"x,t,u\n0,1,2\n3,1,2\n", "row 3, column 1 (`x`): 3 is outside the domain"},
       {"x,t,u,note\n0,1,2,ok\n", "row 1, column 4 (`note`): unknown name `note`"},
+      {"x,t,u,Notes\n0,1,2,ok\n", "`domain`; or remove the column"},
+      {"x (m),t (s),u (°C)\n0,1,2\n", "drop any units"},
+      {"x,t,u (°C)\n0,1,2\n", "drop any units"},
+      {",x,t,u\n0,0,1,2\n0.5,0,1,2\n", "this column has no header"},
       {"x,t,u,x*t\n0,1,2,0\n", "no variable and no unknown"},
       {",x,t,u\n7,0,1,2\n", "row 2, column 1: this column has no header"},
       {"x,t,u,sigma(u)\n0,1,2,0.1\n", "noise are not supported"}};
