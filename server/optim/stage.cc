@@ -101,7 +101,7 @@ void SetDefaults(v1::Lbfgs& options) {
   options.set_history(100);
   options.set_iterations(1);
 }
-StageTraits Needs(const v1::Lbfgs&) { return {.needs_fixed_points = true}; }
+StageTraits Needs(const v1::Lbfgs&) { return {}; }
 std::unique_ptr<Optimizer> Make(const v1::Lbfgs& options, const Context& context) {
   return MakeQuasiNewton(
       MakeLbfgs(options.history()),
@@ -115,7 +115,7 @@ double Size(const v1::Lbfgs& options, const Context& context) {
 // ssbroyden
 
 void SetDefaults(v1::Ssbroyden& options) { options.set_update(v1::UPDATE_SSBROYDEN); }
-StageTraits Needs(const v1::Ssbroyden&) { return {.needs_fixed_points = true}; }
+StageTraits Needs(const v1::Ssbroyden&) { return {}; }
 std::unique_ptr<Optimizer> Make(const v1::Ssbroyden& options, const Context& context) {
   BroydenUpdate update = BroydenUpdate::kSelfScaledBroyden;
   if (options.update() == v1::UPDATE_SSBFGS) update = BroydenUpdate::kSelfScaledBfgs;
@@ -138,7 +138,7 @@ double Size(const v1::Gd&, const Context& context) { return kSearchVectors * Wei
 // newton
 
 void SetDefaults(v1::Newton& options) { options.set_damping(0); }
-StageTraits Needs(const v1::Newton&) { return {.needs_fixed_points = true, .uses_hessian = true}; }
+StageTraits Needs(const v1::Newton&) { return {.uses_hessian = true}; }
 std::unique_ptr<Optimizer> Make(const v1::Newton& options, const Context& context) {
   return MakeNewton({options.damping(), If(options.has_learning_rate(), options.learning_rate())},
                     context);
@@ -157,7 +157,7 @@ void SetDefaults(v1::Nncg& options) {
   options.set_cg_iterations(1000);
   options.set_cg_tolerance(1e-4);
 }
-StageTraits Needs(const v1::Nncg&) { return {.needs_fixed_points = true, .uses_hessian = true}; }
+StageTraits Needs(const v1::Nncg&) { return {.uses_hessian = true}; }
 std::unique_ptr<Optimizer> Make(const v1::Nncg& options, const Context& context) {
   return MakeNncg({.damping = options.damping(),
                    .rank = options.rank(),

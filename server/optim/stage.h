@@ -16,8 +16,7 @@ struct StageTraits {
   std::string name;  // As in a job file.
   std::optional<int64_t> steps;
   std::optional<double> seconds;
-  std::optional<int64_t> batch;     // Points in each minibatch.
-  bool needs_fixed_points = false;  // Its memory of curvature assumes one objective.
+  std::optional<int64_t> batch;  // Points in each minibatch.
   bool uses_hessian = false;
   bool uses_jacobian = false;
 };

@@ -148,9 +148,9 @@ TEST_F(Shared, EveryCallButHealthNeedsTheToken) {
   EXPECT_EQ(Spawn({PINNION_BIN "/pinnion-worker"})->Finish().status, 3);
 }
 
-TEST_F(Shared, TheManualsGrpcurlExampleWorks) {
-  const std::string page = home_.Read(std::filesystem::absolute("docs/service.md"));
-  const size_t start = page.find("```sh\n", page.find("## Calling it with grpcurl")) + 6;
+TEST_F(Shared, TheReadmesGrpcurlExampleWorks) {
+  const std::string page = home_.Read(std::filesystem::absolute("README.md"));
+  const size_t start = page.find("```sh\n", page.find("## Calling a server")) + 6;
   const Outcome outcome =
       Spawn({"bash", "-e", "-c", page.substr(start, page.find("```", start) - start)})->Finish();
   EXPECT_EQ(outcome.status, 0) << outcome.err;

@@ -177,6 +177,7 @@ std::vector<Tensor> Residuals(const problem::Problem& problem, const model::Mode
     };
     const math::Graph graph = math::Flatten(term.residual.expr);
     std::vector<Tensor> values;
+    values.reserve(graph.vertices.size());
     for (const auto& [expr, op, operands] : graph.vertices) {
       values.push_back(op == Op::kConstant ? columns.new_full({}, *expr.constant())
                        : op == Op::kSymbol ? symbol(term.residual.inputs[*expr.symbol()])
