@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "server/loss/probe.h"
+#include "server/math/tape.h"
 #include "server/problem/sample.h"
 
 namespace pinnion::analysis {
@@ -15,12 +16,11 @@ std::map<std::string, double> ReferenceErrors(const problem::Problem& problem,
     const problem::Points points =
         reference.table ? loss::Spread(*reference.table, count)
                         : Sample(problem::Interior(problem), problem::Method::kSobol, count, 2);
-    problem::Formula truth{reference.formula};
-    for (int d = 0; d < variables; ++d) truth.inputs.push_back({.column = d});
-    const std::array formulas = {loss::FieldFormula(reference.field), truth};
-    const problem::Points values = loss::Evaluate(windows, formulas, points);
-
-    const double* expected = reference.table ? points.column(variables) : values.column(1);
+    const problem::Points values =
+        loss::Evaluate(windows, std::array{loss::FieldFormula(reference.field)}, points);
+    const std::vector<double> expected =
+        reference.table ? std::vector(points.column(variables), points.column(variables + 1))
+                        : math::Evaluate(reference.formula, points.values, points.count);
     double gap = 0;
     double size = 0;
     for (int64_t i = 0; i < points.count; ++i) {
