@@ -14,6 +14,9 @@ dependencies:
   - openssl
   - yaml-cpp=0.8
   - cli11=2
+  - ftxui=6
+  - plotly=6
+  - python=3.13
   - libarrow=24.*=*cpu
   - libhwy=1
   - libboost-headers

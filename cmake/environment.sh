@@ -84,6 +84,8 @@ activate() {
   [[ $1 == cpu ]] || lists+=(cmake/cuda-packages.txt)
   prefix=$cache/$1-$(cat "${lists[@]}" | sha256sum | cut -c1-12)
   [[ -f $prefix/complete ]] || create_environment "$1" "$prefix"
+  # CMake and ccache compare paths, and the compiler reports resolved ones.
+  prefix=$(realpath "$prefix")
   export CONDA_PREFIX=$prefix CMAKE_PREFIX_PATH=$prefix
   # The second folder has ar and strip, which a bare machine lacks.
   export PATH=$prefix/bin:$prefix/x86_64-conda-linux-gnu/bin:$PATH
