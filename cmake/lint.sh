@@ -12,6 +12,7 @@ select_files() {
 format() {
   select_files "$@"
   ((${#files[@]} == 0)) || clang-format -i "${files[@]}"
+  format_python "$@"
 }
 
 # Fills `inputs`: for each compiled source, itself and the checkout's headers that it reads.
@@ -77,6 +78,9 @@ lint() {
   select_files "$@"
   buf lint || failed=1
   ((${#files[@]} == 0)) || clang-format --dry-run --Werror "${files[@]}" || failed=1
-  tidy
+  # In a shell of its own, where a failure to install is not ignored.
+  (lint_python "$@") &
+  wait $! || failed=1
+  ((${#files[@]} == 0)) || tidy
   return $failed
 }

@@ -34,6 +34,9 @@ if(PINNION_SERVICE)
     add_test(NAME ${script} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/deploy/${script}.sh WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(${script} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   endforeach()
+
+  add_test(NAME python COMMAND ${PROJECT_SOURCE_DIR}/dev python -m pytest --quiet tests/python)
+  set_tests_properties(python PROPERTIES ENVIRONMENT BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endif()
 
 # The study

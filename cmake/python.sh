@@ -1,0 +1,45 @@
+# shellcheck shell=bash disable=SC2154
+# The environment of the checks in Python. Sourced by ./dev, which sets `cache`.
+
+create_python() (
+  local prefix=$1
+  exec 9>"$cache/lock"
+  flock 9
+  [[ -f $prefix/complete ]] && return
+  echo "dev: installing the Python environment in $prefix" >&2
+  "$CONDA_PREFIX/bin/python" -m venv --clear "$prefix"
+  "$prefix/bin/pip" install --quiet --no-compile --requirement tests/python/requirements.txt >&2
+  touch "$prefix/complete"
+)
+
+# Puts first on PATH a Python that has tests/python/requirements.txt. Follows `activate`.
+activate_python() {
+  local prefix
+  prefix=$cache/python-$(cat - tests/python/requirements.txt <<<"$CONDA_PREFIX" | sha256sum | cut -c1-12)
+  [[ -f $prefix/complete ]] || create_python "$prefix"
+  export PATH=$prefix/bin:$PATH
+}
+
+# Sets `scripts` to the Python among its arguments, or with none to all of the project's.
+select_scripts() {
+  (($#)) || set -- client examples tests
+  mapfile -t scripts < <(find "$@" -type f -name '*.py' -not -name '*_pb2*')
+}
+
+format_python() {
+  select_scripts "$@"
+  ((${#scripts[@]})) || return 0
+  activate_python
+  ruff check --quiet --select I --fix "${scripts[@]}"
+  ruff format --quiet "${scripts[@]}"
+}
+
+lint_python() {
+  local failed=0
+  select_scripts "$@"
+  ((${#scripts[@]})) || return 0
+  activate_python
+  ruff check --quiet "${scripts[@]}" || failed=1
+  ruff format --quiet --diff "${scripts[@]}" || failed=1
+  return $failed
+}

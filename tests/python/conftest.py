@@ -1,0 +1,36 @@
+"""Fixtures of the tests in Python, which run the programs that are on PATH."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_settings(tmp_path_factory):
+    """Keeps the tests from the user's own server, token and state."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("PINNION_")]:
+            patch.delenv(name)
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def root():
+    """The top of the checkout."""
+    return Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs `pinnion`, checks its exit status, and returns the finished process."""
+
+    def run(*words, status=0, **options):
+        command = ["pinnion", *map(str, words)]
+        done = subprocess.run(command, capture_output=True, text=True, **options)
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
