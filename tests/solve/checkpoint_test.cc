@@ -55,7 +55,7 @@ Trace Relay(const Job& job, int steps, const std::string& earlier = "") {
                                 },
                             .checkpoint = [&](std::string bytes) { checkpoint = std::move(bytes); },
                             .draining = [&] { return pauses-- <= 0; }};
-    trace.outcome = Solve(job, "cpu", observer, start);
+    trace.outcome = Solve(job, Device(), observer, start);
     if (!absl::IsUnavailable(trace.outcome.status)) break;
     start = {.checkpoint = checkpoint};
   }
@@ -137,7 +137,7 @@ TEST(Resume, APolynomial) {
 std::vector<std::string> EveryCheckpoint(const Job& job, Outcome& outcome) {
   std::vector<std::string> checkpoints;
   outcome =
-      Solve(job, "cpu",
+      Solve(job, Device(),
             {.checkpoint = [&](std::string bytes) { checkpoints.push_back(std::move(bytes)); },
              .checkpoint_seconds = 0});
   return checkpoints;
@@ -151,9 +151,9 @@ TEST(Checkpoint, ThoseOfARunThatWentOnAreGoodToo) {
   Outcome whole;
   const std::vector<std::string> checkpoints = EveryCheckpoint(Short(), whole);
   ASSERT_GT(checkpoints.size(), 7);
-  EXPECT_TRUE(whole.state == Solve(Short(), "cpu").state);
+  EXPECT_TRUE(whole.state == Solve(Short(), Device()).state);
   for (const std::string& checkpoint : checkpoints) {
-    EXPECT_TRUE(Solve(Short(), "cpu", {}, {.checkpoint = checkpoint}).state == whole.state);
+    EXPECT_TRUE(Solve(Short(), Device(), {}, {.checkpoint = checkpoint}).state == whole.state);
   }
 }
 
@@ -161,7 +161,7 @@ TEST(Checkpoint, IsRefusedIfDamagedForeignOrNewer) {
   Outcome whole;
   const std::string good = EveryCheckpoint(Short(), whole).at(3);
   const auto refusal = [](const Job& job, const std::string& checkpoint) {
-    const absl::Status status = Solve(job, "cpu", {}, {.checkpoint = checkpoint}).status;
+    const absl::Status status = Solve(job, Device(), {}, {.checkpoint = checkpoint}).status;
     EXPECT_EQ(status.code(), StatusCode::kDataLoss);
     return std::string(status.message());
   };
@@ -183,10 +183,10 @@ TEST(Checkpoint, IsRefusedIfDamagedForeignOrNewer) {
 
 TEST(Drain, YieldsToCancelAndStopsASpectrum) {
   const auto always = [] { return true; };
-  EXPECT_EQ(Solve(Short(), "cpu", {.cancelled = always, .draining = always}).status.code(),
+  EXPECT_EQ(Solve(Short(), Device(), {.cancelled = always, .draining = always}).status.code(),
             StatusCode::kCancelled);
-  const Outcome done = Solve(Short(), "cpu");
-  EXPECT_EQ(Spectrum(Short(), done.state, {}, "cpu", {.draining = always}).status().code(),
+  const Outcome done = Solve(Short(), Device());
+  EXPECT_EQ(Spectrum(Short(), done.state, {}, Device(), {.draining = always}).status().code(),
             StatusCode::kUnavailable);
 }
 
@@ -197,7 +197,7 @@ TEST(Drain, TakesNoFurtherStepAndWorksDuringTheEstimate) {
     // Pauses come before each step, after the last, and then within the estimate.
     const Observer observer{.progress = [&](const auto& p) { reported.push_back(p.step()); },
                             .draining = [&] { return ++pauses > (step == 6 ? 8 : step); }};
-    const Outcome outcome = Solve(Short(), "cpu", observer);
+    const Outcome outcome = Solve(Short(), Device(), observer);
     EXPECT_EQ(outcome.status.code(), StatusCode::kUnavailable);
     EXPECT_EQ(reported.back(), step);
     EXPECT_EQ(outcome.summary.stages_size(), step == 6);
@@ -221,7 +221,7 @@ TEST(Memory, RunningOutFailsThatJobOnly) {
 
 Outcome From(const Outcome& earlier, const std::string& text,
              const std::vector<std::string>& sets = {}) {
-  return Solve(MakeJob(text, sets), "cpu", {}, {.model = earlier.model});
+  return Solve(MakeJob(text, sets), Device(), {}, {.model = earlier.model});
 }
 
 // Expansions in three time windows.
@@ -266,7 +266,7 @@ TEST(From, TheDefaultRecipesOwnJobTakesASchedule) {
 }
 
 TEST(From, GrowsToAWiderNetworkOrAHigherDegree) {
-  const Outcome network = Solve(Short(), "cpu");
+  const Outcome network = Solve(Short(), Device());
   const Outcome wider = From(network, absl::StrCat(kLogistic, kSmall, "schedule: [gd: {steps: 0}]"),
                              {"model.mlp.width=7", "precision=float32"});
   EXPECT_EQ(wider.summary.description(), "2 x 7 tanh");

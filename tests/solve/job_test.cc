@@ -51,7 +51,7 @@ TEST(Schedule, StopsAtItsLimits) {
 
 TEST(Schedule, ProgressSharesSumToTheLoss) {
   std::vector<v1::Progress> events;
-  Solve(MakeJob(kLogistic, {kSmall, "schedule=[lbfgs: {steps: 5}]"}), "cpu",
+  Solve(MakeJob(kLogistic, {kSmall, "schedule=[lbfgs: {steps: 5}]"}), Device(),
         {.progress = [&](const v1::Progress& p) { events.push_back(p); }});
   ASSERT_GE(events.size(), 2);
   EXPECT_EQ(events.back().step(), 5);
@@ -67,7 +67,7 @@ TEST(Schedule, CancellingKeepsTheBestWeights) {
   int polls = 0;
   const std::vector<std::string> wild = {kSmall, "schedule=[adam: {learning_rate: 30}]"};
   const Outcome outcome =
-      Solve(MakeJob(kLogistic, wild), "cpu", {.cancelled = [&] { return ++polls > 4; }});
+      Solve(MakeJob(kLogistic, wild), Device(), {.cancelled = [&] { return ++polls > 4; }});
   EXPECT_TRUE(absl::IsCancelled(outcome.status));
   const Outcome start = SolveText(kLogistic, {kSmall, "schedule=[adam: {steps: 0}]"});
   EXPECT_LE(outcome.summary.loss(), start.summary.loss());
@@ -161,13 +161,13 @@ scaling: none
 schedule: [lbfgs: {steps: 3}]
 )",
                           {}, {{"d.csv", "x,y\n-1,0\n0,1\n1,5\n"}});
-  const auto spectrum = Spectrum(job, Solve(job, "cpu").state, {}, "cpu");
+  const auto spectrum = Spectrum(job, Solve(job, Device()).state, {}, Device());
   ASSERT_TRUE(spectrum.ok()) << spectrum.status();
   ASSERT_EQ(spectrum->densities_size(), 4);
   EXPECT_NEAR(spectrum->densities(0).least(), 4.0 / 3, 1e-12);
   EXPECT_NEAR(spectrum->densities(0).greatest(), 2, 1e-12);
   EXPECT_TRUE(spectrum->densities(2).preconditioned());
-  EXPECT_FALSE(CheckSpectrum(MakeJob(kLogistic), Solve(job, "cpu").state, {}).ok());
+  EXPECT_FALSE(CheckSpectrum(MakeJob(kLogistic), Solve(job, Device()).state, {}).ok());
 }
 
 TEST(Files, DamageIsRefusedOrHarmless) {

@@ -22,6 +22,9 @@ problem:
   reference: [y = 1/(1 + 9*exp(-t))]
 )";
 
+// The GPU, where there is one.
+inline std::string Device() { return Devices().front(); }
+
 inline absl::StatusOr<Job> TryJob(const std::string& text,
                                   const std::vector<std::string>& sets = {},
                                   const problem::Files& files = {}) {
@@ -38,7 +41,7 @@ inline Job MakeJob(const std::string& text, const std::vector<std::string>& sets
 
 inline Outcome SolveText(const std::string& text, const std::vector<std::string>& sets = {},
                          const problem::Files& files = {}) {
-  return Solve(MakeJob(text, sets, files), "cpu");
+  return Solve(MakeJob(text, sets, files), Device());
 }
 
 inline double WorstError(const Outcome& outcome) {

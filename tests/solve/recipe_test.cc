@@ -112,7 +112,7 @@ TEST(Recipe, TheReferenceSteersNothing) {
 
 TEST(Recipe, TheFilledJobRunsTheSame) {
   const Job job = MakeJob(kLogistic);
-  EXPECT_EQ(Solve(job, "cpu").model, SolveText(spec::ToYaml(job.spec)).model);
+  EXPECT_EQ(Solve(job, Device()).model, SolveText(spec::ToYaml(job.spec)).model);
 }
 
 TEST(Recipe, AnyLimitOnStepsStillGivesAModelAndAnHonestVerdict) {
@@ -153,9 +153,9 @@ TEST(Recipe, GoesOnFromACheckpointWithoutRacingAgain) {
       .progress = [&](const v1::Progress& now) { refining = now.stage() == 1; },
       .checkpoint = [&](std::string bytes) { start.checkpoint = std::move(bytes); },
       .draining = [&] { return refining; }};
-  ASSERT_TRUE(absl::IsUnavailable(Solve(job, "cpu", first).status));
+  ASSERT_TRUE(absl::IsUnavailable(Solve(job, Device(), first).status));
   const Observer second{.progress = [](const v1::Progress& now) { EXPECT_EQ(now.stage(), 1); }};
-  const Outcome outcome = Solve(job, "cpu", second, start);
+  const Outcome outcome = Solve(job, Device(), second, start);
   EXPECT_EQ(outcome.summary.stages_size(), 2);
   EXPECT_EQ(outcome.summary.verdict(), v1::VERDICT_CONVERGED);
   EXPECT_LT(WorstError(outcome), 1e-6);
@@ -164,27 +164,11 @@ TEST(Recipe, GoesOnFromACheckpointWithoutRacingAgain) {
 TEST(Recipe, GoesOnFromAnEarlierModelWithAChangedConstant) {
   const Start start{.model = SolveText(kLayer).model};
   for (const char* set : {"e=0.01", "e=0.008"}) {
-    const Outcome outcome = Solve(MakeJob(kLayer, {set}), "cpu", {}, start);
+    const Outcome outcome = Solve(MakeJob(kLayer, {set}), Device(), {}, start);
     ASSERT_TRUE(outcome.status.ok()) << outcome.status;
     EXPECT_EQ(outcome.summary.stages(0).phase(), "warm start");
     EXPECT_LT(WorstError(outcome), 1e-6) << set;
   }
-}
-
-TEST(Recipe, OnCuda) {
-  const std::string device = Devices().front();
-  if (device == "cpu") GTEST_SKIP() << "no GPU";
-  const Outcome outcome = Solve(MakeJob(R"(
-problem:
-  domain: [0 <= x <= 1, 0 <= t <= 1]
-  unknowns: [u]
-  equations: [u_tt = 4*u_xx]
-  conditions: ['u(x, 0) = sin(pi*x) + sin(5*pi*x)/2', 'u_t(x, 0) = 0', u = 0 on boundary]
-  reference: [u = sin(pi*x)*cos(2*pi*t) + sin(5*pi*x)*cos(10*pi*t)/2]
-)"),
-                                device);
-  ASSERT_TRUE(outcome.status.ok()) << outcome.status;
-  EXPECT_LT(WorstError(outcome), 1e-6);
 }
 
 }  // namespace
