@@ -166,6 +166,8 @@ absl::StatusOr<Accepted> Accept(store::Store& store, const Caller& caller,
     accepted.job.set_device(job.spec.device());
   }
   *accepted.job.mutable_plan() = std::move(job.plan);
+  *accepted.job.mutable_stop() = job.spec.stop();
+  *accepted.job.mutable_schedule() = job.spec.schedule();
   accepted.spec = job.spec;
 
   const std::vector<v1::InputFile> inputs = StoredNames(tables);
