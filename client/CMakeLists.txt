@@ -1,4 +1,12 @@
-pinnion_library(client pinnion_wire absl::crc32c absl::str_format absl::log_initialize)
-target_link_libraries(pinnion_client INTERFACE $<TARGET_OBJECTS:pinnion_health>)
-pinnion_program(pinnion pinnion_client CLI11::CLI11)
+# Each folder includes only those above it.
+foreach(folder
+    local
+    remote
+    text
+    commands)
+  add_subdirectory(${folder})
+endforeach()
+
+add_library(pinnion_client ALIAS pinnion_commands)
+pinnion_program(pinnion pinnion_client CLI11::CLI11 absl::log_initialize)
 target_compile_definitions(pinnion PRIVATE PINNION_VERSION="${PROJECT_VERSION}")

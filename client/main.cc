@@ -9,10 +9,10 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "client/commands.h"
-#include "client/completion.h"
-#include "client/files.h"
-#include "client/terminal.h"
+#include "client/commands/commands.h"
+#include "client/commands/completion.h"
+#include "client/local/files.h"
+#include "client/local/terminal.h"
 #include "server/wire/text.h"
 
 namespace pinnion::client {
@@ -218,7 +218,7 @@ class Parser {
   }
 
   CLI::App* WithIds(CLI::App* app) {
-    Text(app, "ID", flags_.ids, "", "Jobs' ids");
+    Text(app, "ID", flags_.targets, "", "Jobs' ids");
     return WithFilter(app, "Every job with this label");
   }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "client/api.h"
+#include "client/remote/api.h"
 
 namespace pinnion::chaos {
 

@@ -1,6 +1,6 @@
-#include "client/folder.h"
+#include "client/local/folder.h"
 
-#include "client/job_file.h"
+#include "client/remote/job_file.h"
 #include "gmock/gmock.h"
 #include "tests/scratch.h"
 

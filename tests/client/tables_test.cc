@@ -3,10 +3,10 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "client/describe.h"
-#include "client/grid.h"
-#include "client/plot.h"
-#include "client/terminal.h"
+#include "client/local/terminal.h"
+#include "client/text/describe.h"
+#include "client/text/grid.h"
+#include "client/text/plot.h"
 #include "gmock/gmock.h"
 
 namespace pinnion::client {

@@ -9,7 +9,7 @@
 
 #include "absl/log/initialize.h"
 #include "absl/time/clock.h"
-#include "client/session.h"
+#include "client/remote/session.h"
 
 namespace pinnion::rig {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "client/api.h"
-#include "client/child.h"
+#include "client/local/child.h"
+#include "client/remote/api.h"
 #include "tests/postgres.h"
 #include "tests/scratch.h"
 

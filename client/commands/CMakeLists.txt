@@ -1,0 +1,1 @@
+pinnion_library(commands pinnion_remote pinnion_text)

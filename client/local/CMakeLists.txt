@@ -1,0 +1,1 @@
+pinnion_library(local pinnion_wire absl::crc32c absl::str_format)

@@ -1,0 +1,1 @@
+pinnion_library(text pinnion_local)
