@@ -65,11 +65,17 @@ void GradeToCorners(const problem::Problem& problem, const problem::Region& regi
     const model::Corner& corner = corners[random() % corners.size()];
     // Its square must not round away. A vertex goes deeper, since users ask for the value there.
     if (corner.diffusive) factor = std::sqrt(factor);
+    // Diffusion may reach far less than the domain's width.
+    const problem::Variable& across = problem.variables[corner.variables[0]];
+    const double reach = std::min(4 * corner.unit[0] / (across.upper - across.lower), 1.0);
+    const double narrower = corner.diffusive && random() % 4 > 0 ? reach : 1;
     for (const int i : {0, 1}) {
       double& x = moved.column(corner.variables[i])[k];
+      double at = corner.at[i];
       // One that is level with the corner stays on its face.
-      if (std::abs(x - corner.at[i]) < 1e-11 * corner.unit[i]) continue;
-      x = std::lerp(corner.at[i], x, i == 1 && corner.diffusive ? factor * factor : factor);
+      if (std::abs(x - at) < 1e-11 * corner.unit[i]) continue;
+      if (i == 0 && corner.period > 0) at += corner.period * std::round((x - at) / corner.period);
+      x = std::lerp(at, x, factor * (i == 0 ? narrower : corner.diffusive ? factor : 1));
     }
   };
   Grade(problem, region, 3, 1e-8, random, approach, points);

@@ -11,8 +11,6 @@ namespace {
 using problem::Problem;
 using problem::TermKind;
 
-constexpr double kJacobianEntries = 6e7;
-
 int Dimension(const problem::Region& region) {
   int dimension = 0;
   for (const auto& patch : region.patches)
@@ -39,7 +37,8 @@ bool IsInterior(const Problem& problem, int region) {
   });
 }
 
-std::vector<int64_t> CountsForJacobian(const Problem& problem, int64_t weights, double ratio) {
+std::vector<int64_t> CountsForJacobian(const Problem& problem, int64_t weights, double ratio,
+                                       double entries) {
   double equations = 0;
   double faces = 0;
   double tables = 0;
@@ -48,11 +47,10 @@ std::vector<int64_t> CountsForJacobian(const Problem& problem, int64_t weights, 
     tables += term.kind == TermKind::kData;
     if (term.kind == TermKind::kCondition) faces += problem.regions[term.region].patches.size();
   }
-  const double rows =
-      std::clamp(ratio * weights, 64.0, std::max(kJacobianEntries / weights, 512.0));
+  const double rows = std::clamp(ratio * weights, 64.0, std::max(entries / weights, 512.0));
   return ForEachRegion(problem, [&](const problem::Region& region, bool interior) {
     // Measurements are too precious to leave out until there are very many.
-    if (region.table) return std::max(rows, kJacobianEntries / 8 / weights) / tables;
+    if (region.table) return std::max(rows, entries / 8 / weights) / tables;
     if (interior) return rows / equations;
     // A curve carries about the square root of the model's freedom; surfaces, a fair share of it.
     const double wanted =

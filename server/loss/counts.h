@@ -12,9 +12,9 @@ namespace pinnion::loss {
 // All give counts as Sampling takes them.
 
 // For a Jacobian with about `ratio` rows inside the domain for each of `weights` columns, or as
-// many as fit in half a gigabyte.
+// many as give it `entries`: half a gigabyte.
 std::vector<int64_t> CountsForJacobian(const problem::Problem& problem, int64_t weights,
-                                       double ratio);
+                                       double ratio, double entries = 6e7);
 
 // For optimizers that form no Jacobian.
 std::vector<int64_t> CountsForGradient(const problem::Problem& problem);

@@ -84,10 +84,10 @@ Architecture Reshape(Architecture architecture, const Network& pattern) {
 bool AddCorner(const Corner& corner, Architecture& architecture) {
   bool added = false;
   for (Network& network : architecture.networks) {
-    const auto plain = [&](int d) { return network.on[d] == Dependence::kPlain; };
+    const auto [a, b] = corner.variables;
     if (network.polynomial() || network.corners.size() == kMaxCorners ||
-        !std::ranges::all_of(corner.variables, plain) ||
-        std::ranges::count(network.corners, corner) > 0) {
+        network.on[a] != (corner.period > 0 ? Dependence::kPeriodic : Dependence::kPlain) ||
+        network.on[b] != Dependence::kPlain || std::ranges::count(network.corners, corner) > 0) {
       continue;
     }
     network.corners.push_back(corner);

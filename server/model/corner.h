@@ -15,6 +15,7 @@ struct Corner {
   std::array<double, 2> at = {};
   std::array<double, 2> unit = {};  // Of distance along each.
   bool diffusive = false;           // The second is time, and counts as the square of a distance.
+  double period = 0;                // Of the first, if it is periodic.
 
   bool operator==(const Corner&) const = default;
   int features() const { return diffusive ? 2 : 3; }

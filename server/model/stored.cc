@@ -20,7 +20,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Features, {{Features::kCoordinates, "coordinates"},
                                         {Features::kChebyshev, "chebyshev"},
                                         {Features::kMonomial, "monomial"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, lower, upper, scaled)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Corner, variables, at, unit, diffusive)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Corner, variables, at, unit, diffusive, period)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Network, on, fields, features, degree, widths, activations,
                                    corners)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Architecture, axes, networks, shift, gain, anchors)

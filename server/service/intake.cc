@@ -9,7 +9,7 @@
 #include "server/service/results.h"
 #include "server/service/upload.h"
 #include "server/solve/earlier.h"
-#include "server/solve/outline.h"
+#include "server/solve/job.h"
 #include "server/solve/spectrum.h"
 #include "server/spec/load.h"
 #include "server/wire/macros.h"

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "server/math/tape.h"
+#include "server/solve/breaks.h"
 
 namespace pinnion::solve {
 namespace {
@@ -19,6 +20,7 @@ constexpr double kNear = 0.06;
 constexpr double kNearInTime = 0.12;
 constexpr double kSingularShare = 0.08;
 constexpr int kDirections = 32;
+constexpr int kMostRoughStarts = 6;
 
 double Span(const Problem& problem, int d) {
   return problem.variables[d].upper - problem.variables[d].lower;
@@ -98,44 +100,68 @@ bool HoldsPointCondition(const Problem& problem, const Corner& corner) {
   });
 }
 
+// Where diffusion along variable `a` starts from x.
+std::optional<Corner> Onset(const Problem& problem, int a, double x,
+                            std::span<const double> shift) {
+  const std::optional<double> instant = loss::InitialInstant(problem);
+  const auto diffusivity = problem.time && instant ? Diffusivity(problem, a, shift) : std::nullopt;
+  if (!diffusivity) return std::nullopt;
+  // As far as diffusion gets in the time that there is.
+  const double span =
+      std::min(Span(problem, a), 2 * std::sqrt(*diffusivity * Span(problem, *problem.time)));
+  return Corner{{a, *problem.time},
+                {x, *instant},
+                {span, span * span / 4 / *diffusivity},
+                true,
+                IsPeriodic(problem, a) ? Span(problem, a) : 0};
+}
+
+void AddNew(const Problem& problem, const std::optional<Corner>& corner,
+            std::vector<Corner>& corners) {
+  const auto same = [&](const Corner& other) {
+    return other.variables == corner->variables &&
+           SquaredDistance(other, corner->at[0], corner->at[1]).constant() < 1e-10;
+  };
+  if (corner && std::ranges::none_of(corners, same) && !HoldsPointCondition(problem, *corner)) {
+    corners.push_back(*corner);
+  }
+}
+
 void AddCandidates(const Problem& problem, const Patch& patch, std::span<const double> shift,
                    std::vector<Corner>& corners) {
-  const auto add = [&](const std::optional<Corner>& corner) {
-    const auto same = [&](const Corner& other) {
-      return other.variables == corner->variables &&
-             SquaredDistance(other, corner->at[0], corner->at[1]).constant() < 1e-10;
-    };
-    if (corner && std::ranges::none_of(corners, same) && !HoldsPointCondition(problem, *corner)) {
-      corners.push_back(*corner);
-    }
-  };
   const std::vector<int> space = Space(problem);
-  const std::optional<double> instant = loss::InitialInstant(problem);
   for (const int a : space) {
-    if (problem.time && instant && patch.lower[a] == patch.upper[a]) {
-      if (const auto diffusivity = Diffusivity(problem, a, shift)) {
-        // As far as diffusion gets in the time that there is.
-        const double span =
-            std::min(Span(problem, a), 2 * std::sqrt(*diffusivity * Span(problem, *problem.time)));
-        add(Corner{{a, *problem.time},
-                   {patch.lower[a], *instant},
-                   {span, span * span / 4 / *diffusivity},
-                   true});
-      }
+    if (patch.lower[a] == patch.upper[a]) {
+      AddNew(problem, Onset(problem, a, patch.lower[a], shift), corners);
     }
     for (const int b : space) {
       if (b <= a || space.size() > 3) continue;
       for (const double x : std::set{patch.lower[a], patch.upper[a]}) {
         for (const double y : std::set{patch.lower[b], patch.upper[b]}) {
-          add(Vertex(problem, patch, {{a, b}, {x, y}}));
+          AddNew(problem, Vertex(problem, patch, {{a, b}, {x, y}}), corners);
         }
       }
     }
   }
 }
 
-std::vector<Corner> Candidates(const Problem& problem, std::span<const double> shift) {
+// Where the initial values jump or have a kink.
+std::vector<Corner> RoughStarts(const Problem& problem, std::span<const double> shift,
+                                double share) {
   std::vector<Corner> corners;
+  if (!problem.time || !loss::CanMarch(problem)) return corners;
+  for (const int a : Space(problem)) {
+    for (const double x : InitialBreaks(problem, a, shift, share)) {
+      AddNew(problem, Onset(problem, a, x, shift), corners);
+    }
+  }
+  // Each costs inputs and points, so that many would do more harm than good.
+  if (corners.size() > kMostRoughStarts) corners.clear();
+  return corners;
+}
+
+std::vector<Corner> Candidates(const Problem& problem, std::span<const double> shift) {
+  std::vector<Corner> corners = RoughStarts(problem, shift, 1e-8);
   for (const problem::Region& region : problem.regions) {
     for (const Patch& patch : region.patches) AddCandidates(problem, patch, shift, corners);
   }
@@ -145,8 +171,11 @@ std::vector<Corner> Candidates(const Problem& problem, std::span<const double> s
 }  // namespace
 
 bool AddClashes(const Problem& problem, model::Architecture& architecture) {
-  if (problem.clashes.empty()) return false;
   bool added = false;
+  for (const Corner& corner : RoughStarts(problem, architecture.shift, 1e-3)) {
+    added |= AddCorner(corner, architecture);
+  }
+  if (problem.clashes.empty()) return added;
   for (const Corner& corner : Candidates(problem, architecture.shift)) {
     const auto there = [&](const problem::Clash& clash) {
       const auto [a, b] = corner.variables;

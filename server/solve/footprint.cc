@@ -20,6 +20,8 @@ constexpr double kMaxWork = 2e8;
 constexpr int64_t kMaxPartials = 200'000;
 // The programs themselves, and the error estimate.
 constexpr double kFixedBytes = 450e6;
+// For the square of an expansion's weights: its Jacobian, a copy to factor, and the factor.
+constexpr double kFitBytes = 8 * 9;
 
 int64_t Coefficients(const Problem& problem, int region, const model::Architecture& architecture) {
   std::vector<problem::Formula> formulas;
@@ -101,6 +103,11 @@ absl::Status CheckShape(const Job& job, const Entrant& entrant, const spec::Sour
 
 }  // namespace
 
+int64_t MostExpansionWeights(double memory_bytes) {
+  // Other jobs may share the machine. Past the upper limit, rounding is reached or time runs out.
+  return std::lround(std::clamp(std::sqrt(memory_bytes / 4 / kFitBytes), 2600.0, 16000.0));
+}
+
 double HessianBytes(const Problem& problem, const model::Architecture& architecture,
                     std::span<const int64_t> points, double number_bytes) {
   double numbers = 0;
@@ -120,7 +127,7 @@ absl::StatusOr<int64_t> Footprint(const Job& job, const Entrant& entrant,
   if (stages.empty()) {
     stages.emplace_back().mutable_gauss_newton();
     optim::FillDefaults(stages.back());
-    if (!entrant.architecture.polynomial()) most = 8 * 9 * std::pow(kMostExpansionWeights, 2);
+    if (!entrant.architecture.polynomial()) most = kFitBytes * std::pow(MostExpansionWeights(), 2);
   }
   for (int s = 0; s < stages.size(); ++s) {
     const double bytes = StageBytes(job, entrant, stages[s]);

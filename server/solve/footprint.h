@@ -8,9 +8,9 @@ namespace pinnion::solve {
 
 inline constexpr double kMaxBytes = 16.0 * (1 << 30);
 
-// The most weights in one window of the default recipe's expansions. Their factorization keeps a
-// job on the CPU under 1 GB.
-inline constexpr int64_t kMostExpansionWeights = 2600;
+// The most weights in one window of the default recipe's expansions, on a device with so much
+// memory. With none, as many as keep a job under 1 GB.
+int64_t MostExpansionWeights(double memory_bytes = 0);
 
 // The most bytes that any stage needs; or an error at the place in the job that is past a limit.
 absl::StatusOr<int64_t> Footprint(const Job& job, const Entrant& entrant,

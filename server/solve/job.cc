@@ -9,7 +9,6 @@
 #include "server/solve/design.h"
 #include "server/solve/failure.h"
 #include "server/solve/footprint.h"
-#include "server/solve/outline.h"
 
 namespace pinnion::solve {
 namespace {

@@ -29,9 +29,11 @@ absl::StatusOr<Trainee> FitExpansion(train::Run& run, const Trainee& network, in
   for (const int w : network.Order()) {
     const model::Model& model = expansion.models[w] =
         model::Expand(network.models[w], anchors, kSpread, loss::Mix(run.seed, run.steps));
+    const int64_t size = model.weights.size(0);
     const train::Course course{
-        .sampling = {.counts = loss::CountsForJacobian(network.windows[w].piece.problem,
-                                                       model.weights.size(0), kRowsPerWeight),
+        .sampling = {.counts = loss::CountsForJacobian(network.windows[w].piece.problem, size,
+                                                       kRowsPerWeight,
+                                                       std::max(6e7, kRowsPerWeight * size * size)),
                      .pool = kPool,
                      .guide = &network.models[w]},
         .resample_every = 1,
@@ -80,6 +82,7 @@ Refinement::Refinement(const Job& job, train::Run& run, Runner runner,
       smoothing_(smoothing),
       leader_(job.problem, runner_.trainee,
               {.seed = run.seed, .smoothing = smoothing, .pause = [&run] { run.Pause(); }}),
+      most_weights_(MostExpansionWeights(job.memory_bytes)),
       size_(2.0 * Weights()) {}
 
 Refinement::Refinement(const Job& job, train::Run& run, const Place& place)
@@ -116,8 +119,8 @@ absl::StatusOr<std::string> Refinement::Go(const Review& review) {
     if (out_of_time_) return "reached stop.seconds";
 
     const bool gained = Gain(1) > 2;
-    idle_ = !gained && size_ >= kMostExpansionWeights ? idle_ + 1 : 0;
-    size_ = std::min<double>(size_ * kLarger, kMostExpansionWeights);
+    idle_ = !gained && size_ >= MostExpansionWeights() ? idle_ + 1 : 0;
+    size_ = std::min<double>(size_ * kLarger, most_weights_);
     if (std::string reason = review(); !reason.empty()) return reason;
     if (leader_.loss() < rounding && (!gained || leader_.loss() < rounding / 1e4)) break;
   }
@@ -147,8 +150,7 @@ void Refinement::Reserve(int anchors) {
 // As near `size_` weights as time and memory allow; 0 if they do not.
 int Refinement::Anchors() {
   Reserve(0);
-  int anchors =
-      std::min<int64_t>(std::lround(size_ / Weights()), kMostExpansionWeights / Weights());
+  int anchors = std::min<int64_t>(std::lround(size_ / Weights()), most_weights_ / Weights());
   while (anchors > 2 && FitSeconds(anchors) > 0.6 * run_.remaining()) --anchors;
   return anchors >= 2 && FitSeconds(anchors) < run_.remaining() ? anchors : 0;
 }
@@ -157,7 +159,7 @@ int Refinement::Anchors() {
 void Refinement::MaybeGrow() {
   const int64_t weights = Weights();
   if (!job_.spec.model().has_race() || size_ < (stalled_ ? 3.5 : 4.5) * weights ||
-      4.5 * weights > kMostExpansionWeights || FitSeconds(3) > 0.3 * run_.remaining()) {
+      4.5 * weights > most_weights_ || FitSeconds(3) > 0.3 * run_.remaining()) {
     return;
   }
   const std::vector<int>& widths = Network().architecture.networks.front().widths;

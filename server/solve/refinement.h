@@ -51,6 +51,7 @@ class Refinement {
   Runner runner_;
   std::optional<double> smoothing_;
   Leader leader_;
+  int64_t most_weights_;
   double size_;                 // The weights that this round's expansion should have.
   std::vector<double> losses_;  // The leader's, before each round.
   int idle_ = 0;                // Rounds at the largest size that have gained little.

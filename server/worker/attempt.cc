@@ -7,7 +7,9 @@
 #include "server/spec/load.h"
 #include "server/wire/macros.h"
 #include "server/wire/protocol.h"
+#include "server/wire/quota.h"
 #include "server/wire/text.h"
+#include "server/worker/gpu.h"
 
 namespace pinnion::worker {
 namespace {
@@ -16,10 +18,14 @@ namespace {
 constexpr size_t kMaxEndingBytes = 24 << 20;
 
 absl::Status Run(const v1::Job& job, const problem::Files& inputs, std::string checkpoint,
-                 const std::string& device, const solve::Observer& observer, Result& result) {
+                 const v1::Worker& self, const solve::Observer& observer, Result& result) {
   ASSIGN_OR_RETURN(const spec::Loaded loaded,
                    spec::Load(inputs.at(wire::kJobFile), wire::kJobFile));
-  ASSIGN_OR_RETURN(const solve::Job prepared, solve::Prepare(loaded, inputs));
+  ASSIGN_OR_RETURN(solve::Job prepared, solve::Prepare(loaded, inputs));
+  const std::string device = job.device() == v1::DEVICE_CPU ? "cpu" : self.device();
+  const std::optional<v1::Gpu> gpu = ReadGpu(device);
+  prepared.memory_bytes =
+      gpu ? gpu->memory_bytes() : std::min(self.memory_bytes(), wire::ReadQuota().memory_bytes);
   if (job.has_spectrum_spec()) {
     ASSIGN_OR_RETURN(v1::Spectrum spectrum, solve::Spectrum(prepared, inputs.at(wire::kStateFile),
                                                             job.spectrum_spec(), device, observer));
@@ -46,13 +52,12 @@ Result HandBack(std::string_view why, bool restart) {
 }  // namespace
 
 Result RunAttempt(const v1::Job& job, const problem::Files& inputs, std::string checkpoint,
-                  const std::string& device, const solve::Observer& observer) {
+                  const v1::Worker& self, const solve::Observer& observer) {
   Result result;
   const bool resumed = !checkpoint.empty();
   absl::Status status;
   try {
-    status = Run(job, inputs, std::move(checkpoint),
-                 job.device() == v1::DEVICE_CPU ? "cpu" : device, observer, result);
+    status = Run(job, inputs, std::move(checkpoint), self, observer, result);
   } catch (const std::bad_alloc&) {
     status = absl::ResourceExhaustedError("out of memory");
   } catch (const std::exception& exception) {

@@ -15,8 +15,8 @@ struct Result {
 };
 
 // `inputs` are job.yaml and the files beside it, and `checkpoint` may be empty. A job that asks for
-// the CPU gets it, whatever `device` is.
+// the CPU gets it, whatever the worker's device is.
 Result RunAttempt(const v1::Job& job, const problem::Files& inputs, std::string checkpoint,
-                  const std::string& device, const solve::Observer& observer);
+                  const v1::Worker& self, const solve::Observer& observer);
 
 }  // namespace pinnion::worker

@@ -99,8 +99,8 @@ class Worker {
 
     LOG(INFO) << "began attempt " << job.attempt()
               << (inputs->checkpoint.empty() ? "" : ", from a checkpoint");
-    Result result = RunAttempt(job, inputs->files, std::move(inputs->checkpoint), self_.device(),
-                               Observe(reporter));
+    Result result =
+        RunAttempt(job, inputs->files, std::move(inputs->checkpoint), self_, Observe(reporter));
     if (over.stop_requested()) return reporter.Finish({}, {});
     v1::Ending& ending = result.ending;
     if (ending.state() == v1::JOB_STATE_CANCELLED && !reporter.cancel()) {
