@@ -288,6 +288,9 @@ class Parser {
     const auto worker = [&](const char* flag, const char* type, const char* help) {
       add(flag, flags_.worker_settings[flag], type, help);
     };
+    serve->add_flag_callback(
+        "--private", [this] { command_ = ServePrivately; },
+        "Print a private server's address and token, and end when standard input does");
     server("--listen", "HOST:PORT", "Where to serve gRPC");
     server("--metrics", "HOST:PORT", "Where to serve /metrics, or `off`");
     add("--database", flags_.database, "URL",

@@ -20,6 +20,7 @@ absl::Status Predict(const Flags& flags);
 absl::Status Sweep(const Flags& flags);
 absl::Status Spectrum(const Flags& flags);
 absl::Status Serve(const Flags& flags);
+absl::Status ServePrivately(const Flags& flags);
 absl::Status Health(const Flags& flags);
 absl::Status Workers(const Flags& flags);
 absl::Status Drain(const Flags& flags);

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <cstdio>
 
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
@@ -59,6 +60,18 @@ absl::Status Serve(const Flags& flags) {
   const std::string cause = server->Wait();
   if (Interrupted()) return absl::OkStatus();
   return absl::UnavailableError("the server " + (cause.empty() ? "has stopped" : cause));
+}
+
+absl::Status ServePrivately(const Flags& /*flags*/) {
+  std::signal(SIGINT, SIG_IGN);  // Ctrl-C is for the program that started this one.
+  ASSIGN_OR_RETURN(const Session session, Session::Open({}, Fallback::kPrivatePool));
+  google::protobuf::Struct ready;
+  (*ready.mutable_fields())["address"].set_string_value(session.private_endpoint().address);
+  (*ready.mutable_fields())["token"].set_string_value(session.private_endpoint().token);
+  PrintJson(ready);
+  // A pipe closes however its writer ends.
+  while (std::getchar() != EOF) continue;
+  return absl::OkStatus();
 }
 
 }  // namespace pinnion::client

@@ -31,6 +31,7 @@ absl::StatusOr<Session> Session::Open(const Flags& flags, Fallback fallback) {
     return session;
   }
   const wire::Endpoint endpoint = {.address = PrivateSocket(), .token = wire::RandomHex(32)};
+  session.private_endpoint_ = endpoint;
   // No setting that is meant for a shared server, such as its database, may reach this one.
   Child::Environment environment = WithoutSettings();
   environment["PINNION_LISTEN"] = endpoint.address;

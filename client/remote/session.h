@@ -29,11 +29,13 @@ class Session {
 
   const Api& api() const { return *api_; }
   bool is_private() const { return server_ != nullptr; }
+  const wire::Endpoint& private_endpoint() const { return private_endpoint_; }
 
   // Refuses a job that a private server's workers could never take.
   absl::Status CheckDevice(v1::Device device) const;
 
  private:
+  wire::Endpoint private_endpoint_;
   std::unique_ptr<Child> server_;
   std::unique_ptr<Supervisor> workers_;
   std::unique_ptr<Api> api_;
