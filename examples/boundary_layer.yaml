@@ -1,4 +1,4 @@
-# Flow against a wall with little diffusion: a layer 1/500 of the domain thick.
+# Flow against a wall with little diffusion: a thin layer. It is 1/500 of the domain thick.
 name: boundary_layer
 problem:
   domain:

@@ -1,4 +1,4 @@
-# A cold bar whose end is heated at once: two conditions clash at a corner, as `pinnion check` says.
+# A cold bar whose end is heated at once. Two conditions clash at a corner, as `pinnion check` says.
 name: clashing_corner
 problem:
   domain:

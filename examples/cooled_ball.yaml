@@ -1,4 +1,4 @@
-# A ball that makes heat and loses it to the air: three dimensions, and a Robin condition.
+# A ball that heats the air: three dimensions, and a Robin condition.
 name: cooled_ball
 problem:
   domain:

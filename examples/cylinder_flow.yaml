@@ -1,4 +1,4 @@
-# Potential flow past a cylinder: a hole cut by an inequality, with a Neumann condition on it.
+# Potential flow past a cylinder: a hole with a Neumann condition.
 name: cylinder_flow
 problem:
   domain:

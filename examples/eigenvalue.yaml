@@ -1,4 +1,4 @@
-# The ground state of a quantum oscillator: an eigenvalue as a fitted constant.
+# A quantum oscillator's ground state: an eigenvalue as a fitted constant.
 # true: E = 0.5
 name: eigenvalue
 problem:

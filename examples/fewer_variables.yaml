@@ -1,4 +1,4 @@
-# A rod that drains heat from a well-stirred tank, whose temperature is a field of time alone.
+# A rod that cools a stirred tank, whose temperature depends on time alone.
 name: fewer_variables
 problem:
   domain:

@@ -1,4 +1,4 @@
-# A heating wire in its sheath: an equation for each material, joined at an interface.
+# A heating wire in its sheath: two materials, joined at an interface.
 name: interface
 problem:
   domain:

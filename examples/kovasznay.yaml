@@ -1,4 +1,4 @@
-# Kovasznay's flow behind a grid: the steady Navier-Stokes equations, a system of three.
+# Kovasznay's flow behind a grid: the steady Navier-Stokes equations.
 name: kovasznay
 problem:
   domain:

@@ -1,4 +1,4 @@
-# The cooling rate of a cup and the temperature of its room, from noisy readings.
+# A cup's cooling rate and its room's temperature, from noisy readings.
 # true: k = 0.0012
 # true: T_room = 21
 name: noisy_fit

@@ -1,5 +1,5 @@
-# The wave as in Rathore et al., "Challenges in Training PINNs" (ICML 2024), with the
-# recipe of their best run. It is sized for a GPU; docs/experiments.md has smaller sizes.
+# The wave by Adam, L-BFGS and NNCG, sized for a GPU. It is the best run's recipe in
+# Rathore et al., "Challenges in Training PINNs" (ICML 2024). docs/experiments.md has smaller sizes.
 name: paper_wave
 problem:
   domain:

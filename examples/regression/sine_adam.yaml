@@ -1,4 +1,4 @@
-# The cubic of sine.yaml by Adam, one point a step, for 2,000 passes over the data.
+# The cubic of sine.yaml by Adam, one point a step. It makes 2,000 passes over the data.
 name: sine_adam
 problem:
   domain:

@@ -1,4 +1,4 @@
-# The cubic of sine.yaml by L-BFGS, one point a step, for 20 passes over the data. It never
+# The cubic of sine.yaml by L-BFGS, one point a step. In 20 passes over the data it never
 # settles, because each step fits its own point and forgets the others.
 name: sine_lbfgs
 problem:
