@@ -58,7 +58,7 @@ absl::StatusOr<spec::Loaded> Load(store::Store& store, const Caller& caller,
       return spec::Load(source.spec(), sets);
     case v1::JobSource::kJobId: {
       RETURN_IF_ERROR(EndedJob(store, caller, source.job_id()).status());
-      ASSIGN_OR_RETURN(const std::string text, store.files.Read(source.job_id(), wire::kJobFile));
+      ASSIGN_OR_RETURN(const std::string text, JobYaml(store, source.job_id()));
       return spec::Load(text, wire::kJobFile, sets);
     }
     default:
@@ -168,16 +168,16 @@ absl::StatusOr<Accepted> Accept(store::Store& store, const Caller& caller,
   *accepted.job.mutable_plan() = std::move(job.plan);
   *accepted.job.mutable_stop() = job.spec.stop();
   *accepted.job.mutable_schedule() = job.spec.schedule();
-  accepted.spec = job.spec;
 
   const std::vector<v1::InputFile> inputs = StoredNames(tables);
   for (const v1::InputFile& input : inputs) {
     accepted.inputs[input.stored_name()] = std::move(files[input.name()]);
   }
-  Rename(inputs, *job.spec.mutable_problem());
-  accepted.inputs[wire::kJobFile] = spec::ToYaml(job.spec);
+  if (purpose == Purpose::kSubmit) Rename(inputs, *job.spec.mutable_problem());
+  accepted.spec = std::move(job.spec);
   // A record that cannot be read back would break every list of jobs.
-  if (!v1::Job().ParseFromString(accepted.job.SerializeAsString())) {
+  if (!v1::Job().ParseFromString(accepted.job.SerializeAsString()) ||
+      !v1::JobSpec().ParseFromString(accepted.spec.SerializeAsString())) {
     return absl::InvalidArgumentError("the job holds text that is not UTF-8");
   }
   return accepted;

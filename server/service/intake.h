@@ -20,8 +20,8 @@ absl::StatusOr<std::vector<v1::InputFile>> ListInputs(store::Store& store, const
 
 struct Accepted {
   v1::Job job;
-  v1::JobSpec spec;  // With its defaults filled in.
-  Files inputs;      // job.yaml, and all that it reads.
+  v1::JobSpec spec;  // With its defaults filled in and, for a submit, its files named as stored.
+  Files inputs;      // All that it reads.
 };
 
 // What a repeat of this request is known by.

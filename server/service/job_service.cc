@@ -1,17 +1,14 @@
 // The handlers of JobService.
 #include <algorithm>
-#include <atomic>
-#include <map>
-#include <mutex>
 
 #include "absl/strings/numbers.h"
 #include "pinnion/v1/job_service.grpc.pb.h"
 #include "server/service/feed.h"
 #include "server/service/intake.h"
+#include "server/service/prediction.h"
 #include "server/service/present.h"
 #include "server/service/results.h"
 #include "server/service/upload.h"
-#include "server/solve/predict.h"
 #include "server/wire/protocol.h"
 
 namespace pinnion::service {
@@ -19,44 +16,10 @@ namespace {
 
 using grpc::ServerContext;
 
-// The largest request fits, with its prediction, and other tokens still have room.
-constexpr int64_t kShareBytes = wire::kMaxUploadBytes + (int64_t{1} << 30);
-
-// An upload that also counts against its token's share, since a caller may stall for ever.
-class TokenUpload {
- public:
-  explicit TokenUpload(std::atomic<int64_t>& held) : held_(held) {}
-  TokenUpload(const TokenUpload&) = delete;
-  ~TokenUpload() { held_ -= bytes_; }
-
-  absl::Status Add(const v1::Chunk& chunk) {
-    RETURN_IF_ERROR(upload_.Add(chunk));
-    return Count(std::ssize(chunk.data()));
-  }
-  absl::Status Hold(int64_t bytes) {
-    RETURN_IF_ERROR(upload_.Hold(bytes));
-    return Count(bytes);
-  }
-  Files Take() { return upload_.Take(); }
-
- private:
-  absl::Status Count(int64_t bytes) {
-    bytes_ += bytes;
-    const int64_t held = held_ += bytes;
-    if (held <= kShareBytes) return absl::OkStatus();
-    return absl::ResourceExhaustedError(absl::StrCat("one token's requests may hold ",
-                                                     kShareBytes >> 30, " GiB at once: try again"));
-  }
-
-  Upload upload_;
-  std::atomic<int64_t>& held_;
-  int64_t bytes_ = 0;
-};
-
 // Reads a stream to its end: the first message into `first`, and the files that all carry.
 template <typename Stream, typename Request>
 absl::StatusOr<Files> Receive(const ServerContext& context, Stream& stream, Request& first,
-                              TokenUpload& upload) {
+                              Upload& upload) {
   Request later;
   for (Request* request = &first; stream.Read(request); request = &later) {
     if (request->has_chunk()) RETURN_IF_ERROR(upload.Add(request->chunk()));
@@ -87,7 +50,7 @@ class JobService final
                         v1::CheckJobResponse* response) override {
     return handle_(*context, __func__, [&](const Gate::Pass& pass) -> absl::Status {
       v1::CheckJobRequest request;
-      TokenUpload upload(HeldBy(pass.caller));
+      Upload upload(budget_, pass.caller.name);
       ASSIGN_OR_RETURN(Files files, Receive(*context, *reader, request, upload));
       v1::SubmitJobRequest as_submitted;
       *as_submitted.mutable_source() = request.source();
@@ -103,7 +66,7 @@ class JobService final
                          v1::SubmitJobResponse* response) override {
     return handle_(*context, __func__, [&](const Gate::Pass& pass) -> absl::Status {
       v1::SubmitJobRequest request;
-      TokenUpload upload(HeldBy(pass.caller));
+      Upload upload(budget_, pass.caller.name);
       ASSIGN_OR_RETURN(Files files, Receive(*context, *reader, request, upload));
       return Answer(Submit(*context, pass.caller, request, std::move(files)),
                     *response->mutable_job());
@@ -186,26 +149,28 @@ class JobService final
       grpc::ServerReaderWriter<v1::PredictResponse, v1::PredictRequest>* stream) override {
     return handle_(*context, __func__, [&](const Gate::Pass& pass) -> absl::Status {
       v1::PredictRequest request;
-      TokenUpload upload(HeldBy(pass.caller));
+      Upload upload(budget_, pass.caller.name);
       ASSIGN_OR_RETURN(Files files, Receive(*context, *stream, request, upload));
-      solve::Prediction prediction;
+      absl::StatusOr<solve::Predictor> predictor;
       RETURN_IF_ERROR(predictions_.Run([&]() -> absl::Status {
         if (context->IsCancelled()) return absl::CancelledError("the caller has gone");
-        ASSIGN_OR_RETURN(prediction, Evaluate(pass.caller, request, std::move(files)));
-        // It is held for as long as the caller takes to read it.
-        return upload.Hold(sizeof(double) * prediction.table.values.size());
+        predictor = OpenPrediction(parts_.store, pass.caller, request, std::move(files));
+        return predictor.status();
       }));
-      v1::PredictResponse response;
-      response.mutable_names()->Assign(prediction.names.begin(), prediction.names.end());
-      const problem::Points& table = prediction.table;
-      for (int64_t row = 0; row < table.count; ++row) {
-        if (response.values_size() * sizeof(double) >= wire::kChunkBytes) {
-          RETURN_IF_ERROR(Send(*stream, response));
-          response.Clear();
-        }
-        for (int c = 0; c < table.columns; ++c) response.add_values(table.column(c)[row]);
-      }
-      return Send(*stream, response);
+      // At most this much is held, for as long as the caller takes to read.
+      RETURN_IF_ERROR(upload.Hold(sizeof(double) * predictor->rows() * predictor->names().size()));
+      // The caller works on one block while the next is made, and has no slot while it reads.
+      v1::PredictResponse response = Heading(*predictor);
+      int64_t first = 0;
+      do {
+        absl::StatusOr<problem::Points> table;
+        RETURN_IF_ERROR(predictions_.Run(
+            [&] { return (table = predictor->Rows(first, predictor->block_rows())).status(); }));
+        RETURN_IF_ERROR(SendRows(*table, request.packed(), response,
+                                 [&](const auto& piece) { return Send(*stream, piece); }));
+        first += table->count;
+      } while (first < predictor->rows());
+      return absl::OkStatus();
     });
   }
 
@@ -225,11 +190,6 @@ class JobService final
   }
 
  private:
-  std::atomic<int64_t>& HeldBy(const Caller& caller) {
-    const std::scoped_lock lock(held_mutex_);
-    return held_bytes_[caller.name];
-  }
-
   absl::StatusOr<Accepted> AcceptInPool(const Caller& caller, const v1::SubmitJobRequest& request,
                                         Files& files, Purpose purpose) {
     absl::StatusOr<Accepted> accepted;
@@ -252,7 +212,7 @@ class JobService final
     }
     RETURN_IF_ERROR(accepted.status());
     if (context.IsCancelled()) return absl::CancelledError("the caller has gone");
-    return parts_.queue.Submit(accepted->job, accepted->inputs, identity);
+    return parts_.queue.Submit(accepted->job, accepted->spec, accepted->inputs, identity);
   }
 
   absl::Status Answer(absl::StatusOr<v1::Job> stored, v1::Job& job) {
@@ -272,42 +232,11 @@ class JobService final
     return response;
   }
 
-  absl::StatusOr<solve::Prediction> Evaluate(const Caller& caller,
-                                             const v1::PredictRequest& request, Files files) {
-    std::vector<std::string> needed = {wire::kModelFile};
-    if (request.has_stage()) needed.emplace_back(wire::kStateFile);
-    if (!request.job_id().empty()) {
-      RETURN_IF_ERROR(EndedJob(parts_.store, caller, request.job_id()).status());
-      for (const std::string& name : needed) {
-        ASSIGN_OR_RETURN(files[name], parts_.store.files.Read(request.job_id(), name));
-      }
-    }
-    if (request.has_points_file()) {
-      needed.push_back(request.points_file());
-    } else if (!request.has_grid()) {
-      return absl::InvalidArgumentError("the request needs `points_file` or `grid`");
-    }
-    for (const std::string& name : needed) {
-      if (!files.contains(name)) return absl::InvalidArgumentError(name + " was not sent");
-    }
-    const std::vector<std::string> expressions(request.expressions().begin(),
-                                               request.expressions().end());
-    solve::Query query = {.model = files[wire::kModelFile],
-                          .state = files[wire::kStateFile],
-                          .expressions = expressions,
-                          .csv_name = request.points_file(),
-                          .grid = request.grid()};
-    if (request.has_stage()) query.stage = request.stage();
-    if (request.has_points_file()) query.csv = files[request.points_file()];
-    return solve::Predict(query);
-  }
-
   Parts& parts_;
   const Handler handle_{parts_, Door::kUser};
   // Apart from parts_.pool, so that slow predictions hold up no submit.
   Pool predictions_{/*running=*/2, /*waiting=*/256};
-  std::mutex held_mutex_;
-  std::map<std::string, std::atomic<int64_t>> held_bytes_;  // By the token's name.
+  Budget budget_;
 };
 
 }  // namespace

@@ -24,6 +24,9 @@ namespace {
 constexpr int kMaxThreads = 4096;
 // gRPC reads a request before the gate sees its token.
 constexpr size_t kMaxBufferBytes = size_t{2} << 30;
+// The port of probes takes no token, and a probe is a few bytes.
+constexpr size_t kMaxProbeBytes = 64 << 20;
+constexpr int kMaxProbeMessageBytes = 4096;
 
 // gRPC would only say that it cannot listen.
 absl::Status CheckCertificate(const Addresses& addresses) {
@@ -107,6 +110,8 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(Parts& parts,
   if (!addresses.probes.empty()) {
     grpc::ServerBuilder probes;
     wire::Configure(probes);
+    probes.SetResourceQuota(grpc::ResourceQuota().Resize(kMaxProbeBytes));
+    probes.SetMaxReceiveMessageSize(kMaxProbeMessageBytes);
     probes.AddListeningPort(addresses.probes, grpc::InsecureServerCredentials());
     listener->probes_ = probes.BuildAndStart();
     if (listener->probes_ == nullptr) return CannotListen(addresses.probes);

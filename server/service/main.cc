@@ -6,6 +6,7 @@
 #include "server/service/commands.h"
 #include "server/service/server.h"
 #include "server/wire/log.h"
+#include "server/wire/setting.h"
 #include "server/wire/text.h"
 #include "server/wire/token.h"
 
@@ -15,41 +16,37 @@ namespace {
 using Command = std::function<absl::Status()>;
 
 void AddSettings(CLI::App& app, Options& options, std::string& log_format) {
-  const auto add = [&](const char* flag, auto& value, const char* variable, const char* type,
-                       const char* help) {
-    return app.add_option(flag, value, help)->envname(variable)->type_name(type);
-  };
   Addresses& addresses = options.addresses;
   Policy& policy = options.policy;
-  add("--listen", addresses.listen, "PINNION_LISTEN", "HOST:PORT", "Where to serve gRPC")
+  wire::AddSetting(app, "--listen", addresses.listen, "HOST:PORT", "Where to serve gRPC")
       ->capture_default_str();
-  add("--metrics", options.metrics, "PINNION_METRICS", "HOST:PORT",
-      "Where to serve /metrics, or `off`. Default: the next port, on loopback");
-  add("--database", options.database, "PINNION_DATABASE", "URL",
+  wire::AddSetting(app, "--metrics", options.metrics, "HOST:PORT",
+                   "Where to serve /metrics, or `off`. Default: the next port, on loopback");
+  wire::AddSetting(
+      app, "--database", options.database, "URL",
       "postgresql://... Use the variable if it has a password. Default: SQLite in the state "
       "folder");
-  add("--tls-cert", addresses.tls_cert, "PINNION_TLS_CERT", "FILE",
-      "The certificate and its chain, as PEM");
-  add("--tls-key", addresses.tls_key, "PINNION_TLS_KEY", "FILE", "The certificate's key, as PEM");
-  app.add_flag("--behind-proxy", addresses.behind_proxy,
-               "Serve other machines without TLS, because a proxy provides it")
-      ->envname("PINNION_BEHIND_PROXY");
-  add("--local", addresses.local, "PINNION_LOCAL", "ADDRESS",
-      "Also listen on this loopback address or Unix socket, without TLS");
-  add("--probes", addresses.probes, "PINNION_PROBES", "HOST:PORT",
-      "Also serve gRPC health here, and no jobs, without TLS");
-  add("--retention-days", policy.retention_days, "PINNION_RETENTION_DAYS", "DAYS",
-      "Delete a job this long after its end. Default: 0, which is never");
-  add("--lease-seconds", policy.lease_seconds, "PINNION_LEASE_SECONDS", "SECONDS",
-      "Take a job from a worker that is silent for this long")
+  wire::AddSetting(app, "--tls-cert", addresses.tls_cert, "FILE",
+                   "The certificate and its chain, as PEM");
+  wire::AddSetting(app, "--tls-key", addresses.tls_key, "FILE", "The certificate's key, as PEM");
+  wire::AddSwitch(app, "--behind-proxy", addresses.behind_proxy,
+                  "Serve other machines without TLS, because a proxy provides it");
+  wire::AddSetting(app, "--local", addresses.local, "ADDRESS",
+                   "Also listen on this loopback address or Unix socket, without TLS");
+  wire::AddSetting(app, "--probes", addresses.probes, "HOST:PORT",
+                   "Also serve gRPC health here, and no jobs, without TLS");
+  wire::AddSetting(app, "--retention-days", policy.retention_days, "DAYS",
+                   "Delete a job this long after its end. Default: 0, which is never");
+  wire::AddSetting(app, "--lease-seconds", policy.lease_seconds, "SECONDS",
+                   "Take a job from a worker that is silent for this long")
       ->capture_default_str();
-  add("--max-attempts", policy.max_attempts, "PINNION_MAX_ATTEMPTS", "N",
-      "Fail a job once it has lost this many workers")
+  wire::AddSetting(app, "--max-attempts", policy.max_attempts, "N",
+                   "Fail a job once it has lost this many workers")
       ->capture_default_str();
-  add("--max-queued", policy.max_queued, "PINNION_MAX_QUEUED", "N",
-      "The jobs that one user may have in the queue")
+  wire::AddSetting(app, "--max-queued", policy.max_queued, "N",
+                   "The jobs that one user may have in the queue")
       ->capture_default_str();
-  add("--log-format", log_format, "PINNION_LOG_FORMAT", "text|json", "How to write the log")
+  wire::AddSetting(app, "--log-format", log_format, "text|json", "How to write the log")
       ->capture_default_str();
   app.add_flag("--temporary", options.temporary, "Keep no jobs, and serve no metrics");
 }

@@ -36,8 +36,8 @@ void LogDeletion(const std::string& id, const char* why) {
 
 }  // namespace
 
-absl::StatusOr<v1::Job> Queue::Submit(const v1::Job& accepted, const Files& inputs,
-                                      const store::Request& request) {
+absl::StatusOr<v1::Job> Queue::Submit(const v1::Job& accepted, const v1::JobSpec& spec,
+                                      const Files& inputs, const store::Request& request) {
   v1::Job job = accepted;
   job.set_state(v1::JOB_STATE_QUEUED);
   *job.mutable_create_time() = TimeUtil::GetCurrentTime();
@@ -45,7 +45,7 @@ absl::StatusOr<v1::Job> Queue::Submit(const v1::Job& accepted, const Files& inpu
     std::optional<int64_t> queued;
     while (true) {
       job.set_id(wire::RandomHex(5));
-      ASSIGN_OR_RETURN(queued, store_.jobs.Insert(job, request));
+      ASSIGN_OR_RETURN(queued, store_.jobs.Insert(job, spec, request));
       if (queued) break;
       ASSIGN_OR_RETURN(std::optional<v1::Job> earlier, store_.jobs.Find(job.owner(), request));
       if (!earlier) continue;  // It was the job's id that was taken.
@@ -166,7 +166,10 @@ absl::Status Queue::End(v1::Job& job, const v1::Ending& ending) {
     case v1::JOB_STATE_CANCELLED:
       if (ending.has_summary()) *job.mutable_summary() = ending.summary();
       if (ending.has_spectrum()) *job.mutable_spectrum() = ending.spectrum();
-      return Move(job, ending.state(), ending.message());
+      if (job.failure().empty() || job.cancel_requested()) {
+        return Move(job, ending.state(), ending.message());
+      }
+      return Move(job, v1::JOB_STATE_FAILED, job.failure());
     default:
       return absl::InvalidArgumentError("an attempt cannot end in that state");
   }
@@ -175,13 +178,19 @@ absl::Status Queue::End(v1::Job& job, const v1::Ending& ending) {
 absl::Status Queue::TakeBack(v1::Job& job, const std::string& why, bool lost) {
   RETURN_IF_ERROR(store_.files.Delete(job.id(), Kind::kOutput));  // They may be cut short.
   if (job.cancel_requested()) return Move(job, v1::JOB_STATE_CANCELLED, why, lost);
-  if (!lost || job.lost_workers() < policy_.max_attempts) {
-    return Move(job, v1::JOB_STATE_QUEUED, why, lost);
+  if (lost && job.lost_workers() >= policy_.max_attempts && job.failure().empty()) {
+    job.set_failure(wire::Brief(absl::StrCat(why, ", and it has now lost ", job.lost_workers(),
+                                             job.lost_workers() == 1 ? " worker" : " workers")));
+    if (job.checkpoint_event() > 0) {
+      return Move(job, v1::JOB_STATE_QUEUED,
+                  job.failure() + ", so the next will only save the model of its checkpoint", lost);
+    }
   }
-  return Move(job, v1::JOB_STATE_FAILED,
-              absl::StrCat(why, ", and it has now lost ", job.lost_workers(),
-                           job.lost_workers() == 1 ? " worker" : " workers"),
-              lost);
+  // Saving the model gets one try.
+  if (!job.failure().empty() && (lost || job.checkpoint_event() == 0)) {
+    return Move(job, v1::JOB_STATE_FAILED, job.failure(), lost);
+  }
+  return Move(job, v1::JOB_STATE_QUEUED, why, lost);
 }
 
 absl::Status Queue::Move(v1::Job& job, v1::JobState state, std::string_view message, bool lost) {

@@ -7,7 +7,6 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,12 +14,10 @@
 #include "absl/status/statusor.h"
 #include "pinnion/v1/worker_service.pb.h"
 #include "server/service/policy.h"
+#include "server/service/upload.h"
 #include "server/store/store.h"
 
 namespace pinnion::service {
-
-// The bytes of each file, by name.
-using Files = std::map<std::string, std::string>;
 
 // Notified when an idle worker may have something to do. A job's id is notified at its events.
 inline constexpr char kQueueTopic[] = "queue";
@@ -44,7 +41,7 @@ class Queue {
   // Each of these is one transaction.
 
   // Gives the job its id, or returns the job that the same request has made before.
-  absl::StatusOr<v1::Job> Submit(const v1::Job& job, const Files& inputs,
+  absl::StatusOr<v1::Job> Submit(const v1::Job& job, const v1::JobSpec& spec, const Files& inputs,
                                  const store::Request& request = {});
   absl::StatusOr<v1::Job> Cancel(std::string_view id);
   absl::Status Delete(std::string_view id);

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "nlohmann/json.hpp"
+#include "server/spec/load.h"
 #include "server/wire/macros.h"
 #include "server/wire/protocol.h"
 #include "server/wire/text.h"
@@ -81,7 +82,21 @@ absl::Status SendChunk(const std::string& name, std::string data, ChunkSink send
   return send(std::move(chunk));
 }
 
+absl::Status SendText(const std::string& name, const std::string& text, ChunkSink send) {
+  for (size_t at = 0; at < text.size(); at += wire::kChunkBytes) {
+    RETURN_IF_ERROR(SendChunk(name, text.substr(at, wire::kChunkBytes), send));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status SendStored(store::Store& store, const std::string& id, const std::string& name,
+                        ChunkSink send) {
+  return store.files.Read(id, name,
+                          [&](std::string data) { return SendChunk(name, std::move(data), send); });
+}
+
 absl::StatusOr<std::string> Write(store::Store& store, const v1::Job& job, std::string_view name) {
+  if (name == wire::kJobFile) return JobYaml(store, job.id());
   if (name == wire::kSummaryFile) return SummaryJson(job);
   if (name == wire::kSpectrumFile) return SpectrumCsv(job.spectrum());
   ASSIGN_OR_RETURN(const std::vector<v1::Event> events,
@@ -156,15 +171,22 @@ absl::StatusOr<v1::Job> EndedJob(store::Store& store, const Caller& caller, std:
       "job ", id, " is still ", wire::Name(job.state()), ": it has results once it has ended"));
 }
 
-absl::Status SendFile(store::Store& store, const std::string& id, const std::string& name,
-                      ChunkSink send) {
-  return store.files.Read(id, name,
-                          [&](std::string data) { return SendChunk(name, std::move(data), send); });
+absl::StatusOr<std::string> JobYaml(store::Store& store, std::string_view id) {
+  ASSIGN_OR_RETURN(const v1::JobSpec spec, store.jobs.Spec(id));
+  return spec::ToYaml(spec);
+}
+
+absl::Status SendInputs(store::Store& store, const std::string& id, ChunkSink send) {
+  ASSIGN_OR_RETURN(const std::string text, JobYaml(store, id));
+  RETURN_IF_ERROR(SendText(wire::kJobFile, text, send));
+  ASSIGN_OR_RETURN(const auto names, store.files.Names(id, store::Kind::kInput));
+  for (const std::string& name : names) RETURN_IF_ERROR(SendStored(store, id, name, send));
+  return absl::OkStatus();
 }
 
 absl::Status SendResults(store::Store& store, const v1::Job& job, std::vector<std::string> names,
                          ChunkSink send) {
-  std::set<std::string> written = {wire::kSummaryFile};
+  std::set<std::string> written = {wire::kJobFile, wire::kSummaryFile};
   if (!job.has_spectrum_spec()) written.insert(wire::kHistoryFile);
   if (job.has_spectrum()) written.insert(wire::kSpectrumFile);
   if (names.empty()) {
@@ -176,13 +198,11 @@ absl::Status SendResults(store::Store& store, const v1::Job& job, std::vector<st
   }
   for (const std::string& name : names) {
     if (!written.contains(name)) {
-      RETURN_IF_ERROR(SendFile(store, job.id(), name, send));
+      RETURN_IF_ERROR(SendStored(store, job.id(), name, send));
       continue;
     }
     ASSIGN_OR_RETURN(const std::string text, Write(store, job, name));
-    for (size_t at = 0; at < text.size(); at += wire::kChunkBytes) {
-      RETURN_IF_ERROR(SendChunk(name, text.substr(at, wire::kChunkBytes), send));
-    }
+    RETURN_IF_ERROR(SendText(name, text, send));
   }
   return absl::OkStatus();
 }

@@ -22,14 +22,15 @@ std::string HistoryCsv(const v1::Plan& plan, std::span<const v1::Event> events);
 // A row for each node of each density.
 std::string SpectrumCsv(const v1::Spectrum& spectrum);
 
+absl::StatusOr<std::string> JobYaml(store::Store& store, std::string_view id);
+
 // FailedPrecondition if the job has no results yet.
 absl::StatusOr<v1::Job> EndedJob(store::Store& store, const Caller& caller, std::string_view id);
 
 using ChunkSink = absl::FunctionRef<absl::Status(v1::Chunk)>;
 
-// A stored file.
-absl::Status SendFile(store::Store& store, const std::string& id, const std::string& name,
-                      ChunkSink send);
+// job.yaml, and all that it reads.
+absl::Status SendInputs(store::Store& store, const std::string& id, ChunkSink send);
 
 // The files in `names`, or all if that is empty.
 absl::Status SendResults(store::Store& store, const v1::Job& job, std::vector<std::string> names,

@@ -1,7 +1,5 @@
 #include "server/service/upload.h"
 
-#include <atomic>
-
 #include "absl/strings/str_cat.h"
 #include "server/wire/macros.h"
 #include "server/wire/protocol.h"
@@ -10,13 +8,26 @@ namespace pinnion::service {
 namespace {
 
 constexpr size_t kMaxNameBytes = 4096;
-constexpr int64_t kMaxHeldBytes = 2 * wire::kMaxUploadBytes;
-
-std::atomic<int64_t> held_bytes = 0;
+constexpr int64_t kInAllBytes = 2 * wire::kMaxUploadBytes;
+// The largest request fits, with its prediction.
+constexpr int64_t kShareBytes = wire::kMaxUploadBytes + (int64_t{1} << 30);
+// Room for usual work, whatever others hold.
+constexpr int64_t kAssuredBytes = 64 << 20;
 
 }  // namespace
 
-Upload::~Upload() { held_bytes -= bytes_; }
+absl::Status Budget::Take(const std::string& token, int64_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  in_all_ += bytes;
+  const int64_t held = by_token_[token] += bytes;
+  if (held > kShareBytes) {
+    return absl::ResourceExhaustedError(absl::StrCat("one token's requests may hold ",
+                                                     kShareBytes >> 30, " GiB at once: try again"));
+  }
+  if (held <= kAssuredBytes || in_all_ <= kInAllBytes) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrCat("the server is busy with ", kInAllBytes >> 30,
+                                                   " GiB of other requests: try again"));
+}
 
 absl::Status Upload::Add(const v1::Chunk& chunk) {
   if (bytes_ + chunk.data().size() > wire::kMaxUploadBytes || chunk.name().size() > kMaxNameBytes ||
@@ -32,9 +43,7 @@ absl::Status Upload::Add(const v1::Chunk& chunk) {
 
 absl::Status Upload::Hold(int64_t bytes) {
   bytes_ += bytes;
-  if (held_bytes.fetch_add(bytes) + bytes <= kMaxHeldBytes) return absl::OkStatus();
-  return absl::ResourceExhaustedError(absl::StrCat("the server is busy with ", kMaxHeldBytes >> 30,
-                                                   " GiB of other requests: try again"));
+  return budget_.Take(token_, bytes);
 }
 
 }  // namespace pinnion::service

@@ -31,10 +31,7 @@ class WorkerService final : public v1::WorkerService::Service {
     return handle_(*context, __func__, [&](const Gate::Pass& pass) -> absl::Status {
       RETURN_IF_ERROR(parts_.roster.Begin(pass.caller.name, request->attempt()));
       const std::string& id = request->attempt().job_id();
-      ASSIGN_OR_RETURN(const auto names, parts_.store.files.Names(id, store::Kind::kInput));
-      for (const std::string& name : names) {
-        RETURN_IF_ERROR(SendFile(parts_.store, id, name, ChunksTo(*writer)));
-      }
+      RETURN_IF_ERROR(SendInputs(parts_.store, id, ChunksTo(*writer)));
       return parts_.store.files.ReadCheckpoint(id, [&](std::string bytes) {
         v1::FetchInputsResponse response;
         response.set_checkpoint(std::move(bytes));
@@ -54,6 +51,10 @@ class WorkerService final : public v1::WorkerService::Service {
   grpc::Status Leave(ServerContext* context, const v1::LeaveRequest* request,
                      v1::LeaveResponse* response) override {
     return handle_(*context, __func__, [&](const Gate::Pass& pass) -> absl::Status {
+      // Workers may share a token, and anyone can list their ids. Only its own knows a session.
+      if (request->session().empty() && pass.caller.role != v1::ROLE_ADMIN) {
+        return absl::PermissionDeniedError("only an admin may say that another worker has gone");
+      }
       ASSIGN_OR_RETURN(const bool known, parts_.roster.Leave(pass.caller.name, *request));
       response->set_known(known);
       return absl::OkStatus();

@@ -9,6 +9,7 @@
 #include "server/solve/design.h"
 #include "server/solve/failure.h"
 #include "server/solve/footprint.h"
+#include "server/solve/variable_plans.h"
 
 namespace pinnion::solve {
 namespace {
@@ -48,14 +49,8 @@ absl::Status CheckSettings(const Job& job, const spec::Source& source) {
 
 void PlanFields(Job& job) {
   const problem::Problem& problem = job.problem;
-  for (int d = 0; d < problem.variables.size(); ++d) {
-    v1::VariablePlan& variable = *job.plan.add_variables();
-    variable.set_name(problem.variables[d].name);
-    variable.set_lower(problem.variables[d].lower);
-    variable.set_upper(problem.variables[d].upper);
-    variable.set_time(problem.time == d);
-    variable.set_parameter(problem.variables[d].parameter);
-  }
+  for (const v1::VariablePlan& variable : VariablePlans(problem))
+    *job.plan.add_variables() = variable;
   for (int f = 0; f < problem.fields.size(); ++f) {
     if (const auto& fit = problem.fields[f].fit) {
       (*job.plan.mutable_fit())[problem.fields[f].name] = analysis::ConstantAt(*fit, fit->start)[0];

@@ -36,6 +36,9 @@ struct Disk {
 // Hears the topic of a committed change. An empty topic means that some may have been missed.
 using Listener = std::function<void(const std::string& topic)>;
 
+// Begins a statement that is to be planned for its values, which takes longer than most reads.
+inline constexpr std::string_view kPlanAfresh = "/* afresh */ ";
+
 // For one thread at a time. It gives Unavailable once it is broken, and ResourceExhausted when the
 // disk is full.
 class Connection {

@@ -40,6 +40,14 @@ absl::StatusOr<std::vector<v1::Event>> Numbered(const absl::StatusOr<Rows>& rows
   return events;
 }
 
+template <typename Message>
+absl::StatusOr<Message> OfJob(Database& database, const std::string& sql, std::string_view id) {
+  if (id.find('\0') != std::string_view::npos) return NoSuchJob(id);  // PostgreSQL would object.
+  ASSIGN_OR_RETURN(auto message, ParseFirst<Message>(database.Query(sql, {id})));
+  if (!message) return NoSuchJob(id);
+  return *std::move(message);
+}
+
 }  // namespace
 
 int64_t Capacity::For(v1::Device device) const {
@@ -51,17 +59,18 @@ absl::Status NoSuchJob(std::string_view id) {
   return absl::NotFoundError(absl::StrCat("there is no job ", id));
 }
 
-absl::StatusOr<std::optional<int64_t>> Jobs::Insert(const v1::Job& job, const Request& request) {
+absl::StatusOr<std::optional<int64_t>> Jobs::Insert(const v1::Job& job, const v1::JobSpec& spec,
+                                                    const Request& request) {
   ASSIGN_OR_RETURN(
       const Rows added,
       database_.Query(
           R"(INSERT INTO jobs (id, owner, request, digest, label, priority, device, memory, state,
-                               since, brief, record)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 1, $9, $10, $11)
+                               since, brief, record, spec)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 1, $9, $10, $11, $12)
              ON CONFLICT DO NOTHING RETURNING place)",
           {job.id(), job.owner(), Blob{Key(job.owner(), request)}, Blob{request.digest},
            Blob{job.label()}, job.priority(), job.device(), job.plan().memory_bytes(), Now(),
-           Blob{Brief(job)}, Blob{job.SerializeAsString()}}));
+           Blob{Brief(job)}, Blob{job.SerializeAsString()}, Blob{spec.SerializeAsString()}}));
   if (added.empty()) return std::nullopt;
   ASSIGN_OR_RETURN(const Rows owner,
                    database_.Query(R"(INSERT INTO owners (name, queued) VALUES ($1, 1)
@@ -100,11 +109,11 @@ absl::Status Jobs::Delete(const v1::Job& job) {
 }
 
 absl::StatusOr<v1::Job> Jobs::Get(std::string_view id) {
-  if (id.find('\0') != std::string_view::npos) return NoSuchJob(id);  // PostgreSQL would object.
-  ASSIGN_OR_RETURN(auto job, ParseFirst<v1::Job>(
-                                 database_.Query("SELECT record FROM jobs WHERE id = $1", {id})));
-  if (!job) return NoSuchJob(id);
-  return *std::move(job);
+  return OfJob<v1::Job>(database_, "SELECT record FROM jobs WHERE id = $1", id);
+}
+
+absl::StatusOr<v1::JobSpec> Jobs::Spec(std::string_view id) {
+  return OfJob<v1::JobSpec>(database_, "SELECT spec FROM jobs WHERE id = $1", id);
 }
 
 absl::StatusOr<std::optional<v1::Job>> Jobs::Find(std::string_view owner, const Request& request) {
@@ -117,7 +126,8 @@ absl::StatusOr<std::optional<v1::Job>> Jobs::Find(std::string_view owner, const 
 }
 
 absl::StatusOr<Page> Jobs::List(const Filter& filter, int64_t start, int64_t count) {
-  std::string sql = "SELECT brief, place FROM jobs WHERE place <= $2";
+  // The best index depends on the owner, label or state that is asked for.
+  std::string sql = absl::StrCat(kPlanAfresh, "SELECT brief, place FROM jobs WHERE place <= $2");
   std::vector<Value> values = {count + 1, start == 0 ? std::numeric_limits<int64_t>::max() : start};
   const auto match = [&](const char* column, Value value) {
     values.push_back(value);

@@ -27,8 +27,8 @@ struct Filter {
 };
 
 struct Page {
-  std::vector<v1::Job>
-      jobs;          // Without stages, coefficients and spectra; plans only have the memory.
+  // Without stages, coefficients and spectra; plans only have the memory.
+  std::vector<v1::Job> jobs;
   int64_t next = 0;  // Where the next page starts; 0 on the last.
 };
 
@@ -64,7 +64,8 @@ class Jobs {
 
   // Adds a queued job, and returns how many its owner then has. None, and nothing is added, if the
   // job's id or the request's is taken.
-  absl::StatusOr<std::optional<int64_t>> Insert(const v1::Job& job, const Request& request);
+  absl::StatusOr<std::optional<int64_t>> Insert(const v1::Job& job, const v1::JobSpec& spec,
+                                                const Request& request);
   // Replaces a job whose state was `before`, and returns how long it was in that state.
   absl::StatusOr<absl::Duration> Move(const v1::Job& job, v1::JobState before);
   // Replaces a job whose state has not changed.
@@ -73,6 +74,7 @@ class Jobs {
   absl::Status Delete(const v1::Job& job);
 
   absl::StatusOr<v1::Job> Get(std::string_view id);
+  absl::StatusOr<v1::JobSpec> Spec(std::string_view id);
   // The job that this request made, if any. AlreadyExists if another with its id made one.
   absl::StatusOr<std::optional<v1::Job>> Find(std::string_view owner, const Request& request);
   // Newest first, from `start` or, if that is 0, the newest.

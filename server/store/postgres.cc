@@ -24,6 +24,7 @@ constexpr size_t kMaxPayloadBytes = 7000;  // PostgreSQL takes 8000.
 // A server that freezes in a transaction must not stop the others. An answer means "on disk".
 constexpr char kSession[] = R"(
     SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off; SET jit = off;
+    SET plan_cache_mode = force_generic_plan;
     SET idle_in_transaction_session_timeout = '10s'; SET client_min_messages = error;
     SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off')";
@@ -42,11 +43,9 @@ absl::Status Explain(const pqxx::failure& error, bool connected) {
 
 class PostgresConnection final : public Connection {
  public:
-  PostgresConnection(const Settings& settings, bool writer) : connection_(settings) {
+  explicit PostgresConnection(const Settings& settings) : connection_(settings) {
     connection_.set_notice_handler([](pqxx::zview) {});
     pqxx::nontransaction(connection_).exec(kSession);
-    // The best index for a list depends on the owner, label or state that is asked for.
-    if (!writer) pqxx::nontransaction(connection_).exec("SET plan_cache_mode = force_custom_plan");
   }
 
   absl::StatusOr<Rows> Query(const std::string& sql, std::span<const Value> values) override try {
@@ -75,15 +74,12 @@ class PostgresConnection final : public Connection {
     return Explain(error, connection_.is_open());
   }
 
+  std::string Quote(const std::string& text) const { return connection_.quote(text); }
+
  private:
   pqxx::result Execute(const std::string& sql, std::span<const Value> values) {
     // Transactions are begun and ended in SQL, as on SQLite.
     if (values.empty()) return pqxx::nontransaction(connection_).exec(sql);
-    if (!statements_.contains(sql)) {
-      const std::string name = absl::StrCat("s", statements_.size());
-      connection_.prepare(name, sql);
-      statements_[sql] = name;
-    }
     pqxx::params params;
     for (const Value& value : values) {
       if (const auto* number = std::get_if<int64_t>(&value)) {
@@ -96,11 +92,23 @@ class PostgresConnection final : public Connection {
       if (bytes.empty()) bytes = "";  // A null pointer would bind NULL.
       params.append(pqxx::bytes_view(std::as_bytes(std::span(bytes))));
     }
+    if (const bool afresh = sql.starts_with(kPlanAfresh); afresh != afresh_) {
+      pqxx::nontransaction(connection_)
+          .exec(
+              absl::StrCat("SET plan_cache_mode = force_", afresh ? "custom" : "generic", "_plan"));
+      afresh_ = afresh;
+    }
+    if (!statements_.contains(sql)) {
+      const std::string name = absl::StrCat("s", statements_.size());
+      connection_.prepare(name, sql);
+      statements_[sql] = name;
+    }
     return pqxx::nontransaction(connection_).exec(pqxx::prepped(statements_[sql]), params);
   }
 
   pqxx::connection connection_;
   std::map<std::string, std::string> statements_;
+  bool afresh_ = false;
 };
 
 class PostgresDriver final : public Driver {
@@ -115,8 +123,8 @@ class PostgresDriver final : public Driver {
             .readers = 8};
   }
 
-  absl::StatusOr<std::unique_ptr<Connection>> Connect(bool writer) override try {
-    return std::make_unique<PostgresConnection>(settings_, writer);
+  absl::StatusOr<std::unique_ptr<Connection>> Connect(bool /*writer*/) override try {
+    return std::make_unique<PostgresConnection>(settings_);
   } catch (const pqxx::failure& error) {
     return Explain(error, false);
   }
@@ -127,11 +135,12 @@ class PostgresDriver final : public Driver {
       if (payloads.empty() || payloads.back().size() > kMaxPayloadBytes) payloads.emplace_back();
       absl::StrAppend(&payloads.back(), topic, " ");
     }
+    std::string sql;  // All in one round trip.
     for (const std::string& payload : payloads) {
-      const Value value = payload;
-      RETURN_IF_ERROR(connection.Query("SELECT pg_notify('pinnion', $1)", {&value, 1}).status());
+      absl::StrAppend(&sql, "NOTIFY pinnion, ",
+                      static_cast<PostgresConnection&>(connection).Quote(payload), "; ");
     }
-    return connection.Query("COMMIT").status();
+    return connection.Query(sql + "COMMIT").status();
   }
 
   void Listen(Listener listener) override {

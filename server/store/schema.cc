@@ -22,14 +22,14 @@ const Schema& CurrentSchema() {
   // A record is a serialized message, and most columns beside it are copies to search by. A state
   // is a JobState, and a time is in microseconds since 1970.
   static const Schema schema = {
-      .first_format = 2,
+      .first_format = 3,
       .steps = {{
           R"(CREATE TABLE jobs (
                place {serial}, id TEXT NOT NULL UNIQUE, owner TEXT NOT NULL,
                request {blob} NOT NULL UNIQUE, digest {blob} NOT NULL, label {blob} NOT NULL,
                priority BIGINT NOT NULL, device BIGINT NOT NULL, memory BIGINT NOT NULL,
                state BIGINT NOT NULL, since BIGINT NOT NULL,
-               brief {blob} NOT NULL, record {blob} NOT NULL))",
+               brief {blob} NOT NULL, record {blob} NOT NULL, spec {blob} NOT NULL))",
           "CREATE INDEX jobs_by_owner ON jobs (owner, place)",
           "CREATE INDEX jobs_by_label ON jobs (label, place)",
           "CREATE INDEX jobs_by_state ON jobs (state, place)",

@@ -16,6 +16,8 @@ constexpr int kPingEveryMs = 10'000;
 constexpr int kPingTimeoutMs = 20'000;
 // Files go in chunks, but a spectrum of many terms is one message.
 constexpr int kMaxMessageBytes = 32 << 20;
+// What a server may send ahead of a reader: 80 MB a second across an ocean's 50 ms.
+constexpr int kWindowBytes = 4 << 20;
 
 template <typename Set>
 void SetShared(Set set) {
@@ -43,6 +45,9 @@ absl::StatusOr<Connection> Connection::OpenWithoutToken(const Endpoint& endpoint
   SetShared([&](const char* key, int value) { arguments.SetInt(key, value); });
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
+  // gRPC would size the window by answering data with pings, which double the cost of an event.
+  arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kWindowBytes);
   // A new connection tries at once, and does not inherit an old one's back-off.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   // Otherwise http_proxy would carry the local token off the machine.

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "server/wire/setting.h"
 #include "server/wire/token.h"
 
 namespace pinnion::wire {
@@ -30,23 +31,16 @@ absl::StatusOr<std::string> TokenFor(const Endpoint& endpoint);
 // The text of the file `tls_ca`; empty for the system's authorities.
 absl::StatusOr<std::string> Authorities(const Endpoint& endpoint);
 
-// Declares the flags that fill `endpoint`. `App` is CLI::App, whose header is slow to compile.
+// Declares the flags that fill `endpoint`.
 template <typename App>
 void AddEndpointFlags(App& app, Endpoint& endpoint) {
-  app.add_option("--server", endpoint.address, "The server")
-      ->type_name("HOST:PORT")
-      ->envname("PINNION_SERVER")
-      ->capture_default_str();
-  app.add_option("--token-file", endpoint.token_file, "Holds the token, in place of PINNION_TOKEN")
-      ->type_name("FILE")
-      ->envname("PINNION_TOKEN_FILE");
-  app.add_option("--tls-ca", endpoint.tls_ca,
-                 "The authority that signed the server's certificate. Default: the system's")
-      ->type_name("FILE")
-      ->envname("PINNION_TLS_CA");
-  app.add_flag("--plaintext", endpoint.plaintext,
-               "Send the token to another machine without TLS, for anyone on the way to read")
-      ->envname("PINNION_PLAINTEXT");
+  AddSetting(app, "--server", endpoint.address, "HOST:PORT", "The server")->capture_default_str();
+  AddSetting(app, "--token-file", endpoint.token_file, "FILE",
+             "Holds the token, in place of PINNION_TOKEN");
+  AddSetting(app, "--tls-ca", endpoint.tls_ca, "FILE",
+             "The authority that signed the server's certificate. Default: the system's");
+  AddSwitch(app, "--plaintext", endpoint.plaintext,
+            "Send the token to another machine without TLS, for anyone on the way to read");
 }
 
 }  // namespace pinnion::wire

@@ -13,6 +13,7 @@
 #include "absl/strings/str_join.h"
 #include "server/solve/solve.h"
 #include "server/wire/log.h"
+#include "server/wire/setting.h"
 #include "server/wire/text.h"
 #include "server/worker/machine.h"
 #include "server/worker/worker.h"
@@ -84,22 +85,18 @@ int Main(int argc, char** argv) {
   bool list = false;
   CLI::App app("Runs a Pinnion server's jobs on one device. `pinnion serve` starts both.");
   wire::AddEndpointFlags(app, options.endpoint);
-  const auto add = [&](const char* flag, auto& value, const char* variable, const char* type,
-                       const char* help) {
-    return app.add_option(flag, value, help)->envname(variable)->type_name(type);
-  };
-  add("--device", share.device, "PINNION_DEVICE", "cpu|cuda:N",
-      "Default: the first GPU, or else the CPU");
-  add("--name", share.name, "PINNION_NAME", "TEXT",
-      "For lists and for draining. Default: the host's");
-  add("--threads", share.threads, "PINNION_THREADS", "N",
-      "To train with. Default: the cores, or the cgroup's quota");
-  add("--memory", memory, "PINNION_MEMORY", "SIZE",
-      "Main memory, such as 8GiB. Default: the machine's, or the cgroup's quota");
-  add("--checkpoint-seconds", options.checkpoint_seconds, "PINNION_CHECKPOINT_SECONDS", "SECONDS",
-      "Between checkpoints")
+  wire::AddSetting(app, "--device", share.device, "cpu|cuda:N",
+                   "Default: the first GPU, or else the CPU");
+  wire::AddSetting(app, "--name", share.name, "TEXT",
+                   "For lists and for draining. Default: the host's");
+  wire::AddSetting(app, "--threads", share.threads, "N",
+                   "To train with. Default: the cores, or the cgroup's quota");
+  wire::AddSetting(app, "--memory", memory, "SIZE",
+                   "Main memory, such as 8GiB. Default: the machine's, or the cgroup's quota");
+  wire::AddSetting(app, "--checkpoint-seconds", options.checkpoint_seconds, "SECONDS",
+                   "Between checkpoints")
       ->capture_default_str();
-  add("--log-format", log_format, "PINNION_LOG_FORMAT", "text|json", "How to write the log")
+  wire::AddSetting(app, "--log-format", log_format, "text|json", "How to write the log")
       ->capture_default_str();
   app.add_flag("--list-devices", list, "Print the devices to start workers for, and exit");
   app.add_flag(

@@ -99,11 +99,11 @@ class Worker {
 
     LOG(INFO) << "began attempt " << job.attempt()
               << (inputs->checkpoint.empty() ? "" : ", from a checkpoint");
-    Result result =
-        RunAttempt(job, inputs->files, std::move(inputs->checkpoint), self_, Observe(reporter));
+    Result result = RunAttempt(job, inputs->files, std::move(inputs->checkpoint), self_,
+                               Observe(job, reporter));
     if (over.stop_requested()) return reporter.Finish({}, {});
     v1::Ending& ending = result.ending;
-    if (ending.state() == v1::JOB_STATE_CANCELLED && !reporter.cancel()) {
+    if (ending.state() == v1::JOB_STATE_CANCELLED && !reporter.cancel() && job.failure().empty()) {
       ending.set_state(v1::JOB_STATE_FAILED);
       ending.set_message(absl::StrFormat("out of memory: it used more than its worker's %.2f GB",
                                          self_.memory_bytes() / 1e9));
@@ -113,9 +113,10 @@ class Worker {
     return reporter.Finish(std::move(result.outputs), std::move(ending));
   }
 
-  solve::Observer Observe(Reporter& reporter) const {
-    const auto cancelled = [&reporter, over = reporter.over()] {
-      return reporter.cancel() || reporter.out_of_memory() || over.stop_requested();
+  solve::Observer Observe(const v1::Job& job, Reporter& reporter) const {
+    const auto cancelled = [&job, &reporter, over = reporter.over()] {
+      return !job.failure().empty() || reporter.cancel() || reporter.out_of_memory() ||
+             over.stop_requested();
     };
     return {.progress = [&](const v1::Progress& progress) { reporter.Add(progress); },
             .cancelled = cancelled,

@@ -132,7 +132,7 @@ EndToEnd::EndToEnd() {
 }
 
 std::unique_ptr<Process> EndToEnd::Spawn(const Words& words, bool terminal) const {
-  Words all = {"env"};
+  Words all = {"env", "--default-signal=HUP"};  // The tests may run under nohup.
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string name(*entry, std::strcspn(*entry, "="));
     if (name.starts_with("PINNION_")) all.push_back("--unset=" + name);

@@ -158,7 +158,7 @@ TEST_F(Private, BashCompletesFromTheProgramsOwnOptions) {
 }
 
 TEST_F(Private, ASignalToTheWholeGroupKeepsTheModel) {
-  for (const int signal : {SIGINT, SIGTERM}) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     const std::string out = "out-" + std::to_string(signal);
     const auto run = Start({"run", "job.yaml", kEndless, "--out", out});
     run->Await("  step ");

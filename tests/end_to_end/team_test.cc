@@ -1,6 +1,7 @@
 // A server that a team shares: TLS, tokens, draining, and a network that fails.
 #include <csignal>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "tests/end_to_end/harness.h"
 #include "tests/rig/proxy.h"
@@ -163,6 +164,49 @@ TEST_F(Team, StoppingServeDrainsItsWorkers) {
   EXPECT_EQ(Show(id)["lost_workers"], 0);
   EXPECT_GT(Show(id)["checkpoint_event"], 0);
   ExpectOneHistory(id);
+}
+
+TEST_F(Team, AServerThatCrashesUnderServeCostsAJobNothing) {
+  Serve({"--max-attempts=1"});
+  const std::string id = Submit({kEndless});
+  const pid_t worker = AwaitTraining(id);
+  // The worker's parent is `serve`, whose first thread has no child but the server.
+  const std::string status = home_.Read(absl::StrCat("/proc/", worker, "/status"));
+  const int serve = std::stoi(status.substr(status.find("PPid:") + 5));
+  kill(std::stoi(home_.Read(absl::StrCat("/proc/", serve, "/task/", serve, "/children"))), SIGKILL);
+  environment_["PINNION_RETRY_SECONDS"] = "200";
+  const Json before = Show(id);
+  Await(id, [&](const Json& job) { return job["progress"]["step"] > before["progress"]["step"]; });
+  EXPECT_THAT(Show(id)["attempt"], 1);
+  server_->SignalGroup(SIGTERM);
+  const Outcome outcome = server_->Finish();
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("is started again"), HasSubstr("was drained")));
+}
+
+TEST_F(Team, AWatcherThatIsAheadOfARestoredDatabaseStillEnds) {
+  const Words no_room = {"--memory=1MB"};
+  Serve(no_room);
+  const std::string id = Submit({kEndless});
+  ASSERT_EQ(Spawn({PINNION_BIN "/pinnion-server", "backup", "backup.db"})->Finish().status, 0);
+  const std::string first_server = environment_["PINNION_SERVER"];
+  const auto worker = Spawn({PINNION_BIN "/pinnion-worker"});
+  UseProxy();
+  const auto watcher = Start({"watch", id});
+  watcher->Await("  step ");
+  proxy_.Remove(first_server);
+  worker->Signal(SIGKILL);
+  server_->SignalGroup(SIGKILL);
+  server_->Finish();
+
+  std::filesystem::remove(home_ / "pinnion/jobs.db-wal");
+  std::filesystem::rename(home_ / "backup.db", home_ / "pinnion/jobs.db");
+  Serve(no_room);
+  Ok({"cancel", id});
+  UseProxy();
+  const Outcome outcome = watcher->Finish();
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("was cancelled"));
 }
 
 TEST_F(Team, AKilledWorkersJobGoesOnFromItsCheckpoint) {

@@ -46,7 +46,7 @@ const Trial kTrials[] = {
     {"Claim", "session: 's' worker { id: 'w' device: 'cpu' memory_bytes: 1 draining: true }"},
     {"FetchInputs", "ATTEMPT", StatusCode::kAborted},
     {"Report", "ATTEMPT sequence: 1 progress {}", StatusCode::kAborted},
-    {"Leave", "worker_id: 'w'"},
+    {"Leave", "session: 's'"},
 };
 
 // For each service, whose calls they are; then another with that role; then those without it.

@@ -64,7 +64,8 @@ TEST(Intake, StoredNamesAreFlatAndDistinct) {
 }
 
 TEST(Intake, AnUploadJoinsChunksAndRefusesTooManyFiles) {
-  Upload upload;
+  Budget budget;
+  Upload upload(budget, "ann");
   v1::Chunk chunk;
   absl::Status status;
   int files = 0;
@@ -77,6 +78,24 @@ TEST(Intake, AnUploadJoinsChunksAndRefusesTooManyFiles) {
   }
   EXPECT_THAT(status.message(), AllOf(HasSubstr("256 files"), HasSubstr("2 GiB")));
   EXPECT_EQ(upload.Take()["255"], "abc");
+}
+
+TEST(Intake, StalledUploadsLeaveRoomForUsualWork) {
+  constexpr int64_t kGiB = int64_t{1} << 30;
+  Budget budget;
+  const auto fits = [&](const char* token, int64_t bytes) {
+    return Upload(budget, token).Hold(bytes).ok();
+  };
+  {
+    Upload ann(budget, "ann");
+    ASSERT_TRUE(ann.Hold(2 * kGiB).ok());
+    EXPECT_FALSE(fits("ann", 2 * kGiB));
+    Upload bob(budget, "bob");
+    ASSERT_TRUE(bob.Hold(2 * kGiB).ok());
+    EXPECT_FALSE(fits("eve", kGiB));
+    EXPECT_TRUE(fits("eve", 50 << 20));
+  }
+  EXPECT_TRUE(fits("eve", 3 * kGiB));
 }
 
 }  // namespace

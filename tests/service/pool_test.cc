@@ -1,8 +1,15 @@
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <cmath>
 #include <cstdlib>
+#include <cstring>
 #include <future>
 #include <iostream>
 #include <random>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/substitute.h"
 #include "gmock/gmock.h"
 #include "pinnion/v1/job_service.pb.h"
@@ -16,7 +23,10 @@
 namespace pinnion::service {
 namespace {
 
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::MatchesRegex;
 
 class PoolTest : public OnEachDatabase {
  protected:
@@ -135,6 +145,95 @@ TEST_P(WorkerTest, APredictionTakesNoSlotOfChecksAndSubmits) {
       [&] { return pool.Run([&] { return server_.Call("Predict", "local", request).status; }); }));
 }
 
+TEST_P(WorkerTest, PackedPointsGiveWhatAFileGivesAndThoseOutsideAWarning) {
+  const std::jthread worker = server_.Work();
+  const std::string job = "job_id: '" + AwaitEnd(Submit()).id() + "' ";
+  const auto predict = [&](const std::string& request) {
+    const Reply reply = server_.Call("Predict", "local", job + request);
+    v1::PredictResponse all;
+    for (const std::string& bytes : reply.responses) EXPECT_TRUE(all.MergeFromString(bytes));
+    if (!reply.status.ok()) all.add_warnings(reply.status.message());
+    return all;
+  };
+  const auto packed = [](const std::vector<double>& x) {
+    const std::string_view bytes(reinterpret_cast<const char*>(x.data()),
+                                 sizeof(double) * x.size());
+    return "packed_points: true chunk { name: 'x' data: '" + absl::CEscape(bytes) + "' }";
+  };
+  const auto rows = predict(R"(points_file: 'p' chunk { name: 'p' data: 'x\n0\n1.5\n1\n' })");
+  ASSERT_EQ(rows.values_size(), 6);
+  EXPECT_THAT(rows.warnings(), ElementsAre(MatchesRegex("1 of 3 points .* domain.* x = 1.5")));
+  const auto columns = predict("packed: true " + packed({0, 1.5, 1}));
+  ASSERT_EQ(columns.columns_size(), 2);
+  for (int k = 0; k < 6; ++k) {
+    double value = 0;
+    std::memcpy(&value, &columns.columns(k % 2).at(sizeof(double) * (k / 2)), sizeof(double));
+    EXPECT_EQ(value, rows.values(k));
+  }
+  EXPECT_THAT(predict(packed({0, 1})).warnings(), IsEmpty());
+  EXPECT_THAT(predict(packed({})).names(), ElementsAre("x", "y"));
+  EXPECT_THAT(predict(packed({0, NAN})).warnings(), ElementsAre(HasSubstr("finite at index 1")));
+  EXPECT_THAT(predict("packed_points: true").warnings(), ElementsAre(HasSubstr("x was not sent")));
+  EXPECT_THAT(predict("packed_points: true chunk { name: 'x' data: 'abc' }").warnings(),
+              ElementsAre(HasSubstr("whole number")));
+
+  const auto slice = predict("grid: 9" + packed({1}).substr(std::strlen("packed_points: true")));
+  EXPECT_THAT(slice.values(), ElementsAre(1, ::testing::DoubleNear(rows.values(5), 1e-14)));
+
+  const auto fine = predict("grid: 150001");  // Several blocks.
+  ASSERT_EQ(fine.rows(), 150001);
+  ASSERT_EQ(fine.values_size(), 2 * 150001);
+  for (int i = 0; i < 150001; i += 997) ASSERT_DOUBLE_EQ(fine.values(2 * i), i / 150000.0);
+  EXPECT_NEAR(fine.values(2 * 150000 + 1), rows.values(5), 1e-14);
+}
+
+TEST_P(WorkerTest, AJobThatHasLostItsLastWorkerKeepsTheModelOfItsCheckpoint) {
+  const std::string id = Submit(kEndless);
+  {
+    const std::jthread worker = server_.Work();
+    AwaitProgress(id);
+  }
+  const int64_t checkpoint = server_.Get(id).checkpoint_event();
+  ASSERT_GT(checkpoint, 0);
+  const int64_t steps = server_.store().jobs.Events(id, checkpoint - 1, 1)->at(0).progress().step();
+  Roster& roster = server_.parts().roster;
+  v1::Worker self;
+  self.set_id("w");
+  self.set_device("cpu");
+  self.set_memory_bytes(int64_t{1} << 40);
+  for (int lost = 0; lost < Policy().max_attempts; ++lost) {
+    v1::Attempt attempt;
+    attempt.set_job_id(id);
+    attempt.set_number(roster.Claim({"pool", "s"}, self)->job->attempt());
+    attempt.set_session("s");
+    ASSERT_OK(roster.Begin("pool", attempt));
+    v1::LeaveRequest leave;
+    leave.set_session("s");
+    leave.set_cause("crashed");
+    ASSERT_OK(roster.Leave("pool", leave).status());
+  }
+  const std::jthread worker = server_.Work();
+  const v1::Job job = AwaitEnd(id);
+  EXPECT_EQ(job.state(), v1::JOB_STATE_FAILED);
+  EXPECT_EQ(job.message(), "its worker crashed, and it has now lost 3 workers");
+  EXPECT_GE(job.summary().stages().at(0).steps(), steps);
+  ASSERT_OK(server_.Call("Predict", "local", "grid: 2 job_id: '" + id + "'").status);
+}
+
+TEST_P(WorkerTest, NoneCanEvictAnotherThatSharesItsToken) {
+  ASSERT_OK(server_.store().tokens.Register("pool", v1::ROLE_WORKER, Secret("pool")));
+  const auto* workers = v1::Attempt::descriptor()->file()->service(0);
+  const auto call = [&](const char* method, const char* request) {
+    return server_.Call(*workers->FindMethodByName(method), Secret("pool"), request).status;
+  };
+  const std::string id = Submit();
+  ASSERT_OK(
+      call("Claim", "session: 's' worker { id: 'w' device: 'cpu' memory_bytes: 99999999999 }"));
+  EXPECT_TRUE(absl::IsPermissionDenied(call("Leave", "worker_id: 'w'")));
+  ASSERT_OK(call("Leave", "worker_id: 'w' session: 'another'"));
+  EXPECT_EQ(server_.Get(id).state(), v1::JOB_STATE_RUNNING);
+}
+
 // Holds a cancelled job, and never ends it.
 void Hang() {
   Server server(store::Store::Open(store::Sqlite("")).value());
@@ -179,6 +278,35 @@ TEST(Link, OutlivesItsTokenFileButCannotBeginWithoutIt) {
   EXPECT_TRUE(absl::IsUnavailable(call()));
   std::filesystem::remove(folder / "token");
   for (int c = 0; c < 2; ++c) EXPECT_TRUE(absl::IsUnavailable(call()));
+}
+
+// As a proxy does whose server has gone. Only gRPC's own words tell this from a server's fault.
+TEST(Link, AStreamThatIsResetMayBeTriedAgain) {
+  const std::string name = "reset-" + wire::RandomHex(8);
+  sockaddr_un address = {.sun_family = AF_UNIX};
+  name.copy(address.sun_path + 1, name.size());
+  const int listener = socket(AF_UNIX, SOCK_STREAM, 0);
+  ASSERT_EQ(bind(listener, reinterpret_cast<sockaddr*>(&address),
+                 offsetof(sockaddr_un, sun_path) + 1 + name.size()),
+            0);
+  ASSERT_EQ(listen(listener, 1), 0);
+  auto answer = std::async(std::launch::async, [&] {
+    worker::Link link({.address = "unix-abstract:" + name, .token = Secret("pool")});
+    return link.Report({}, absl::Minutes(3)).status();
+  });
+  const int peer = accept(listener, nullptr, nullptr);
+  using namespace std::string_view_literals;
+  constexpr std::string_view kSettings = "\0\0\0\4\0\0\0\0\0"sv;
+  constexpr std::string_view kResetFirstStream = "\0\0\4\3\0\0\0\0\1\0\0\0\2"sv;
+  ASSERT_GT(write(peer, kSettings.data(), kSettings.size()), 0);
+  std::string heard;
+  for (char c = 0; !heard.ends_with("Report") && read(peer, &c, 1) == 1;) heard += c;
+  ASSERT_GT(write(peer, kResetFirstStream.data(), kResetFirstStream.size()), 0);
+  const absl::Status status = answer.get();
+  EXPECT_TRUE(absl::IsUnavailable(status)) << status;
+  EXPECT_THAT(status.message(), HasSubstr("RST_STREAM"));
+  close(peer);
+  close(listener);
 }
 
 using SharedTest = PoolTest;

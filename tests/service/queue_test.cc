@@ -32,7 +32,7 @@ class QueueTest : public OnEachDatabase {
     job.set_priority(ask.priority);
     job.set_device(ask.device);
     job.mutable_plan()->set_memory_bytes(ask.memory);
-    return queue_.Submit(job, {{"job.yaml", "text"}}, request);
+    return queue_.Submit(job, {}, {{"data.csv", "text"}}, request);
   }
   std::string Submit(const Ask& ask = {}) { return TrySubmit(ask).value().id(); }
 
@@ -182,6 +182,21 @@ TEST_P(QueueTest, ALostWorkerIsFencedOffAndItsFilesAreDropped) {
   EXPECT_EQ(Get(id).message(), "its worker crashed, and it has now lost 2 workers");
 }
 
+TEST_P(QueueTest, SavingAFailedJobsModelGetsOneTry) {
+  for (const bool saved : {true, false}) {
+    const std::string id = Submit();
+    for (int lost = 0; lost < policy_.max_attempts; ++lost) {
+      ASSERT_OK(Step(Begin("a"), 1, "checkpoint"));
+      Crash("a");
+    }
+    EXPECT_THAT(Get(id).message(), HasSubstr("will only save the model"));
+    const v1::Attempt last = Begin("a");
+    EXPECT_TRUE(saved ? End(last, v1::JOB_STATE_CANCELLED).ok() : Crash("a"));
+    EXPECT_EQ(Get(id).state(), v1::JOB_STATE_FAILED);
+    EXPECT_EQ(Get(id).message(), "its worker crashed, and it has now lost 2 workers");
+  }
+}
+
 TEST_P(QueueTest, ARepeatedReportCountsOnceAndAGapIsRefused) {
   const std::string id = Submit();
   const v1::Attempt attempt = Begin("a");
@@ -324,7 +339,7 @@ TEST_P(QueueTest, WhateverHappensEachJobEndsOnceAndLast) {
       ASSERT_EQ(events[e].number(), e + 1);
       ASSERT_EQ(wire::Ended(events[e].job()), e + 1 == events.size());
     }
-    ASSERT_LE(Get(id).lost_workers(), policy_.max_attempts);
+    ASSERT_LE(Get(id).lost_workers(), policy_.max_attempts + 1);
   }
   EXPECT_EQ(store_->jobs.CountByState().value(), observed) << "every state was seen, and counted";
 }

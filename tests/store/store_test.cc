@@ -34,7 +34,7 @@ class StoreTest : public OnEachDatabase {
   absl::Status Write(absl::FunctionRef<absl::Status()> body) {
     return store_->database.Transaction(body);
   }
-  absl::Status Insert(const v1::Job& job) { return store_->jobs.Insert(job, {}).status(); }
+  absl::Status Insert(const v1::Job& job) { return store_->jobs.Insert(job, {}, {}).status(); }
   absl::Status Add(const v1::Job& job) {
     return Write([&] { return Insert(job); });
   }
