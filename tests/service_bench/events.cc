@@ -166,8 +166,7 @@ void MeasureWatchers(const Service& service, int watchers, int jobs) {
   for (const auto& reporter : reporters) reporter->Report();
   await(1);
 
-  // New connections first trade pings, by which gRPC sizes their windows.
-  const double start = Now() + 3;
+  const double start = Now();
   std::vector<double> storing(jobs * kEvents);
   std::vector<std::future<void>> running;
   running.reserve(jobs);

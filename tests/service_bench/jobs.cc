@@ -59,10 +59,10 @@ void StoreJobs(Service& service, int count) {
     Must(database.Transaction([&] {
       return database.Execute(absl::Substitute(
           R"(WITH RECURSIVE n (i) AS (SELECT CAST(1 AS BIGINT) UNION ALL SELECT i + 1 FROM n WHERE i < $0)
-             INSERT INTO jobs (id, owner, request, digest, label, priority, device, memory, state, since, brief, record)
+             INSERT INTO jobs (id, owner, request, digest, label, priority, device, memory, state, since, brief, record, spec)
              SELECT CAST(1000000000 + i * 618033989 % 1000000000 AS TEXT), 'user' || (i % 10),
                     CAST('request' || i AS $1), digest, CAST('label' || (i / 100) AS $1), priority,
-                    device, memory, state, since, brief, record FROM n, jobs)",
+                    device, memory, state, since, brief, record, spec FROM n, jobs)",
           count, database.driver().traits().blob));
     }));
   }

@@ -1,4 +1,5 @@
-// Times a real server on loopback, with each database. It runs at the top of the checkout.
+// Times a real server on loopback, with each database, and then the commands. It runs at the top of
+// the checkout.
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -58,7 +59,8 @@ v1::SubmitJobRequest Wave(const std::vector<std::string>& sets) {
 }
 
 v1::SubmitJobRequest ShortJob() {
-  return Wave({"model.mlp.width=8", "points.interior=100", "schedule=[{adam: {steps: 1}}]"});
+  return Wave({"model.mlp.width=8", "points.interior=100", "schedule=[{adam: {steps: 1}}]",
+               "stop.seconds=0.2"});
 }
 
 void PrintRow(const std::string& what, const std::string& figure) {
@@ -99,8 +101,9 @@ int main(int argc, char** argv) {
   const bool all = chosen.empty();
   const bool sqlite = all || chosen.erase("sqlite") > 0;
   const bool postgres = all || chosen.erase("postgresql") > 0;
+  const bool commands = all || chosen.erase("commands") > 0;
   if (!chosen.empty()) {
-    std::fputs("usage: ./dev bench service [sqlite] [postgresql]\n", stderr);
+    std::fputs("usage: ./dev bench service [sqlite] [postgresql] [commands]\n", stderr);
     return 2;
   }
   rlimit files = {};  // Each watcher has a connection.
@@ -110,5 +113,6 @@ int main(int argc, char** argv) {
   return pinnion::rig::RunQuietly([&] {
     if (sqlite) pinnion::bench::MeasureAll(Database::kSqlite);
     if (postgres) pinnion::bench::MeasureAll(Database::kPostgres);
+    if (commands) pinnion::bench::MeasureCommands();
   });
 }

@@ -42,5 +42,6 @@ void MeasureReads(const Service& service);
 void MeasureSubmits(const Service& service);
 void MeasureReports(const Service& service);
 void MeasureWatchers(const Service& service, int watchers, int jobs);
+void MeasureCommands();
 
 }  // namespace pinnion::bench
