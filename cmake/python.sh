@@ -20,6 +20,18 @@ activate_python() {
   export PATH=$prefix/bin:$PATH
 }
 
+# Makes the package in this checkout importable, by generating its stubs.
+use_package() {
+  local stubs=client/python/pinnion/v1 key
+  key=$(cat - proto/pinnion/v1/* client/python/hatch_build.py <<<"$(type -P python)" | sha256sum)
+  if [[ $(cat $stubs/source 2>/dev/null) != "$key" ]]; then
+    rm -rf $stubs
+    python client/python/hatch_build.py
+    echo "$key" >$stubs/source
+  fi
+  export PYTHONPATH=$PWD/client/python
+}
+
 # Sets `scripts` to the Python among its arguments, or with none to all of the project's.
 select_scripts() {
   (($#)) || set -- client examples tests
@@ -41,5 +53,9 @@ lint_python() {
   activate_python
   ruff check --quiet "${scripts[@]}" || failed=1
   ruff format --quiet --diff "${scripts[@]}" || failed=1
+  if [[ ${scripts[*]} == *client/python/* ]]; then
+    use_package
+    (cd client/python && mypy --no-error-summary) || failed=1
+  fi
   return $failed
 }
