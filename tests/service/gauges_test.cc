@@ -43,7 +43,7 @@ class Gauges : public OnEachDatabase {
         v1::Job job;
         job.set_id(absl::StrCat(owner, "/", j));
         job.set_owner(owner);
-        status.Update(store_->jobs.Insert(job, {}).status());
+        status.Update(store_->jobs.Insert(job, {}, {}).status());
         if (progress == nullptr) continue;
         job.set_state(v1::JOB_STATE_RUNNING);
         status.Update(store_->jobs.Move(job, v1::JOB_STATE_QUEUED).status());
