@@ -1,8 +1,13 @@
 # Each folder includes only those above it.
 foreach(folder
+    schema
+    assets
     local
     remote
     text
+    live
+    export
+    report
     commands)
   add_subdirectory(${folder})
 endforeach()

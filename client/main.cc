@@ -230,6 +230,10 @@ class Parser {
   }
 
   void AddJobFileCommands() {
+    CLI::App* examples = Add("examples", Examples, "List the examples, or write one to start from");
+    CLI::Option* example = Text(examples, "NAME", flags_.target, "", "The example to write");
+    Out(examples, "Write it here. Default: this folder")->needs(example);
+    Add("schema", Schema, "Print the JSON Schema of a job file, for editors");
     WithJob(Add("check", Check, "Show a job as it is understood, and train nothing"))
         ->get_option("JOB")
         ->required();
@@ -260,7 +264,8 @@ class Parser {
   }
 
   void AddModelCommands() {
-    CLI::App* predict = WithModel(Add("predict", Predict, "Evaluate a model, as CSV"));
+    CLI::App* predict =
+        WithModel(Add("predict", Predict, "Evaluate a model, as CSV, VTK or NumPy"));
     CLI::Option* points = Text(predict, "--points", flags_.points, "FILE.csv",
                                "At the rows of this file; - is standard input");
     predict->add_option("--grid", flags_.grid, "On a grid with this many points in each variable")
@@ -268,6 +273,10 @@ class Parser {
         ->excludes(points);
     Text(predict, "--expr", flags_.expressions, "TEXT", "Such as u_x. Default: every unknown")
         ->allow_extra_args(false);
+    Text(predict, "--out,-o", flags_.out, "FILE", "Write a .csv, .npy, .vtu or .pvd file");
+    CLI::App* report = Add("report", Report, "Draw a run, or compare several, in one HTML file");
+    Text(report, "DIR", flags_.targets, "", "Folders of runs or sweeps")->required();
+    Text(report, "--out,-o", flags_.out, "FILE.html", "Default for one folder: DIR/report.html");
     CLI::App* spectrum =
         WithModel(Add("spectrum", Spectrum, "Draw the Hessian's spectral density"));
     spectrum->add_option("--steps", flags_.steps, "Lanczos steps for each probe")

@@ -1,1 +1,1 @@
-pinnion_library(commands pinnion_remote pinnion_text)
+pinnion_library(commands pinnion_remote pinnion_live pinnion_export pinnion_report)

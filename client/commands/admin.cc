@@ -2,6 +2,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "client/commands/commands.h"
+#include "client/local/format.h"
 #include "client/local/terminal.h"
 #include "client/remote/session.h"
 #include "client/text/describe.h"

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "absl/strings/str_cat.h"
+#include "client/live/view.h"
 #include "client/local/interrupt.h"
 #include "client/local/terminal.h"
 #include "client/text/describe.h"
@@ -14,10 +15,11 @@ namespace {
 
 constexpr double kSecondsBetweenLines = 2;
 
-// On a terminal one line is redrawn. In a pipe there is a line for each phase, and now and then.
-class Display {
+// The terms and each change of state. Where there is no live view, also a line of progress for each
+// phase, and now and then.
+class Log {
  public:
-  explicit Display(bool is_private) : is_private_(is_private) {}
+  explicit Log(bool is_private) : is_private_(is_private) {}
 
   void Show(const v1::Event& event) {
     if (event.has_progress()) return Show(event.progress());
@@ -32,15 +34,14 @@ class Display {
 
  private:
   void Show(const v1::Progress& progress) {
-    const std::string line = DescribeProgress(job_, progress);
-    if (IsTerminal()) return PrintStatus(line);
+    if (IsTerminal()) return;
     if (printed_ && printed_->stage() == progress.stage() &&
         printed_->phase() == progress.phase() &&
         std::abs(progress.seconds() - printed_->seconds()) < kSecondsBetweenLines) {
       return;
     }
     printed_ = progress;
-    Print(line + "\n");
+    Print(DescribeProgress(job_, progress) + "\n");
   }
 
   const bool is_private_;
@@ -51,15 +52,23 @@ class Display {
 }  // namespace
 
 absl::StatusOr<v1::Job> Follow(const Session& session, const std::string& id, bool json) {
-  Display display(session.is_private());
+  Log log(session.is_private());
+  LiveView view;
   absl::StatusOr<v1::Job> job = session.api().Watch(id, [&](const v1::Event& event) {
-    json ? PrintJson(event) : display.Show(event);
+    json ? PrintJson(event) : log.Show(event);
+    if (!json) view.Show(event);
     return absl::OkStatus();
   });
-  Print(display.showed_progress() ? "\n" : "");
+  view.Keep();
+  Print(log.showed_progress() ? "\n" : "");
   if (!absl::IsUnavailable(job.status()) || session.is_private()) return job;
   return absl::UnavailableError(absl::StrCat(
       job.status().message(), ". A server keeps its jobs: try `pinnion watch ", id, "` later"));
+}
+
+void DeferSignals(const Session& session) {
+  DeferInterrupts();
+  if (!session.is_private()) std::signal(SIGHUP, SIG_IGN);
 }
 
 absl::StatusOr<v1::Job> Queue(const Session& session, const JobFile& file) {
@@ -73,9 +82,7 @@ absl::StatusOr<v1::Job> Queue(const Session& session, const JobFile& file) {
 }
 
 absl::StatusOr<v1::Job> SubmitAndFollow(const Session& session, const JobFile& file, bool json) {
-  DeferInterrupts();  // Until the job has an id to cancel it by.
-  // A terminal or an ssh connection that is lost must not cancel a job that a server keeps.
-  if (!session.is_private()) std::signal(SIGHUP, SIG_IGN);
+  DeferSignals(session);
   ASSIGN_OR_RETURN(const v1::Job job, Queue(session, file));
   RETURN_IF_ERROR(session.CheckDevice(job.device()));
   const OnInterrupt cancel([&] {
@@ -90,7 +97,7 @@ absl::Status Conclude(const v1::Job& job, const absl::StatusOr<std::string>& sav
   if (!json) {
     const std::string results = DescribeResults(job);
     Print(absl::StrCat(results, results.empty() ? "" : "\n", saved.value_or(""),
-                       DescribeVerdict(job.summary())));
+                       DescribeVerdict(job)));
   }
   if (job.state() == v1::JOB_STATE_SUCCEEDED) return saved.status();
   if (!saved.ok()) Warn(saved.status().message());

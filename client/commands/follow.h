@@ -12,6 +12,10 @@ namespace pinnion::client {
 // Prints the job's terms and then its events, and returns it as it ended.
 absl::StatusOr<v1::Job> Follow(const Session& session, const std::string& id, bool json);
 
+// Call it before a submit. Ctrl-C then waits until there is an id to cancel by, and a lost terminal
+// or ssh connection does not cancel a job that a server keeps.
+void DeferSignals(const Session& session);
+
 // Submits the job. If the answer is lost for good, the error says how to ask again without harm.
 absl::StatusOr<v1::Job> Queue(const Session& session, const JobFile& file);
 

@@ -75,7 +75,7 @@ absl::Status Show(const Flags& flags) {
       job.has_progress() ? DescribeProgress(job, job.progress()) + "\n" : DescribeResults(job);
   Print(absl::StrCat(DescribeList({&job, 1}), "\n", DescribeTerms(job.plan()), "\n", results,
                      results.empty() ? "" : "\n", DescribeState(job), "\n", DescribeAttempts(job),
-                     DescribeVerdict(job.summary())));
+                     DescribeVerdict(job)));
   return absl::OkStatus();
 }
 
@@ -119,7 +119,7 @@ absl::Status Fetch(const Flags& flags) {
   ASSIGN_OR_RETURN(const Session session, Session::Open(flags));
   ASSIGN_OR_RETURN(const v1::Job job, session.api().Get(flags.target));
   RETURN_IF_ERROR(Folder(flags.out).Check(kTrainingFiles));
-  ASSIGN_OR_RETURN(const std::string saved, Save(session, job.id(), flags.out));
+  ASSIGN_OR_RETURN(const std::string saved, SaveAndReport(session, job, flags.out));
   flags.json ? PrintJson(job) : Print(saved);
   return absl::OkStatus();
 }

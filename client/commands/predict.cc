@@ -1,72 +1,80 @@
 #include <cerrno>
-#include <charconv>
-#include <cmath>
 #include <cstdio>
 
-#include "absl/strings/str_cat.h"
+#include "absl/strings/ascii.h"
 #include "client/commands/commands.h"
+#include "client/export/npy.h"
+#include "client/export/rows.h"
+#include "client/export/vtk.h"
+#include "client/local/output.h"
 #include "client/local/terminal.h"
 #include "client/remote/job_file.h"
 #include "client/remote/session.h"
-#include "google/protobuf/wrappers.pb.h"
 #include "server/wire/macros.h"
 #include "server/wire/protocol.h"
-#include "server/wire/text.h"
 
 namespace pinnion::client {
 namespace {
 
-// Writes a table as CSV or JSON lines, with the 17 digits that read back as the same doubles.
-class TableWriter {
- public:
-  explicit TableWriter(bool json) : json_(json) {}
+using Take = Api::Take<v1::PredictResponse>;
+// Makes the call, and gives each response as it comes.
+using Source = absl::FunctionRef<absl::Status(Take)>;
 
-  absl::Status Write(const v1::PredictResponse& response) {
-    text_.clear();
-    if (prefixes_.empty()) Begin(response);
-    if (prefixes_.empty()) return absl::InternalError("the server sent no columns");
-    for (const double value : response.values()) {
-      text_ += prefixes_[column_];
-      char digits[32];
-      if (json_ && !std::isfinite(value)) {
-        text_ += "null";
-      } else {
-        text_.append(
-            digits,
-            std::to_chars(digits, std::end(digits), value, std::chars_format::general, 17).ptr);
-      }
-      column_ = (column_ + 1) % prefixes_.size();
-      if (column_ == 0) text_ += json_ ? "}\n" : "\n";
-    }
-    if (std::fwrite(text_.data(), 1, text_.size(), stdout) == text_.size() &&
-        std::fflush(stdout) == 0) {
-      return absl::OkStatus();
-    }
-    return FileError("write to", "standard output", errno);
+absl::Status WriteRows(Source source, bool json,
+                       absl::FunctionRef<absl::Status(std::string_view)> write) {
+  Rows rows(json);
+  return source([&](const v1::PredictResponse& response) {
+    if (!response.names().empty())
+      RETURN_IF_ERROR(write(rows.Begin({response.names().begin(), response.names().end()})));
+    return write(rows.Next(response.values()));
+  });
+}
+
+absl::Status ToStandardOutput(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) {
+    return absl::OkStatus();
   }
+  return FileError("write to", "standard output", errno);
+}
 
- private:
-  void Begin(const v1::PredictResponse& response) {
-    for (const std::string& name : response.names()) {
-      const bool first = prefixes_.empty();
-      google::protobuf::StringValue key;
-      key.set_value(name);
-      if (json_) {
-        prefixes_.push_back(absl::StrCat(first ? "{" : ",", Json(key), ":"));
-      } else {
-        // A name is this user's own expression, and has parsed as one. Scripts look it up as typed.
-        prefixes_.emplace_back(first ? "" : ",");
-        absl::StrAppend(&text_, prefixes_.back(), wire::CsvQuoted(wire::Printable(name)));
-      }
-    }
-    if (!json_) text_ += '\n';
+absl::StatusOr<Prediction> Collect(Source source, int64_t side) {
+  Prediction all = {.side = side};
+  RETURN_IF_ERROR(source([&](const v1::PredictResponse& response) {
+    for (const v1::VariablePlan& v : response.variables())
+      all.variables.push_back({v.lower(), v.upper(), v.time()});
+    all.names.insert(all.names.end(), response.names().begin(), response.names().end());
+    all.values.insert(all.values.end(), response.values().begin(), response.values().end());
+    return absl::OkStatus();
+  }));
+  if (all.variables.empty() || all.names.size() < all.variables.size())
+    return absl::InternalError("the server sent no columns");
+  return all;
+}
+
+// In the format that --out's extension names.
+absl::Status Export(Source source, const Flags& flags) {
+  const std::filesystem::path path = flags.out;
+  if (std::error_code error; std::filesystem::equivalent(path, flags.points, error)) {
+    return absl::InvalidArgumentError(flags.out +
+                                      " holds the points, and would be lost: give another --out");
   }
-
-  const bool json_;
-  std::vector<std::string> prefixes_;  // What goes before each column's value.
-  size_t column_ = 0;
-  std::string text_;
-};
+  const std::string format = absl::AsciiStrToLower(path.extension().string());
+  if (format == ".csv") {
+    Output file(path);
+    RETURN_IF_ERROR(
+        WriteRows(source, false, [&](std::string_view text) { return file.Write(text); }));
+    return file.Commit();
+  }
+  const std::map<std::string, decltype(&WriteNpy)> writers = {
+      {".npy", WriteNpy}, {".vtu", WriteVtu}, {".pvd", WritePvd}};
+  if (!writers.contains(format)) {
+    return absl::InvalidArgumentError(
+        "the name in --out must end with .csv, .npy (NumPy), .vtu (VTK) or .pvd (a VTK time "
+        "series)");
+  }
+  ASSIGN_OR_RETURN(const Prediction prediction, Collect(source, flags.grid.value_or(0)));
+  return writers.at(format)(prediction, path);
+}
 
 }  // namespace
 
@@ -91,12 +99,17 @@ absl::Status Predict(const Flags& flags) {
   } else {
     return absl::InvalidArgumentError("say where to predict: --points FILE.csv or --grid N");
   }
-  ASSIGN_OR_RETURN(
-      const Session session,
-      Session::Open(flags, is_folder ? Fallback::kPrivateServer : Fallback::kDefaultAddress));
-  TableWriter writer(flags.json);
-  return session.api().Predict(
-      request, files, [&](const v1::PredictResponse& response) { return writer.Write(response); });
+  const auto source = [&](Take take) -> absl::Status {
+    ASSIGN_OR_RETURN(
+        const Session session,
+        Session::Open(flags, is_folder ? Fallback::kPrivateServer : Fallback::kDefaultAddress));
+    return session.api().Predict(request, files, [&](const v1::PredictResponse& response) {
+      for (const std::string& warning : response.warnings()) Warn(warning);
+      return take(response);
+    });
+  };
+  return flags.out.empty() ? WriteRows(source, flags.json, ToStandardOutput)
+                           : Export(source, flags);
 }
 
 }  // namespace pinnion::client

@@ -51,7 +51,7 @@ absl::Status Run(const Flags& flags) {
     Warn("without --out DIR, the model will not be kept");
   }
   ASSIGN_OR_RETURN(const v1::Job job, SubmitAndFollow(session, ready.job, flags.json));
-  return Conclude(job, flags.out.empty() ? "" : Save(session, job.id(), flags.out), flags.json);
+  return Conclude(job, flags.out.empty() ? "" : SaveAndReport(session, job, flags.out), flags.json);
 }
 
 }  // namespace pinnion::client

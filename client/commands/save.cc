@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "client/commands/report.h"
 #include "client/local/interrupt.h"
 #include "client/local/terminal.h"
 #include "server/wire/macros.h"
@@ -72,6 +73,12 @@ absl::StatusOr<std::string> Save(const Session& session, const std::string& id, 
                    folder.Commit(name.empty() ? Folder::Earlier::kRetire : Folder::Earlier::kKeep));
   return absl::StrCat("The results are in ", (name.empty() ? out : out / name).string(), ".", notes,
                       "\n");
+}
+
+absl::StatusOr<std::string> SaveAndReport(const Session& session, const v1::Job& job,
+                                          const fs::path& out) {
+  ASSIGN_OR_RETURN(const std::string saved, Save(session, job.id(), out));
+  return job.has_spectrum_spec() ? saved : saved + ReportJob(session.api(), job.id(), out);
 }
 
 }  // namespace pinnion::client

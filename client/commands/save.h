@@ -21,4 +21,8 @@ inline constexpr std::array<std::string_view, 5> kTrainingFiles = {
 absl::StatusOr<std::string> Save(const Session& session, const std::string& id,
                                  const std::filesystem::path& out, const std::string& name = "");
 
+// All of a job's files and, if it trained, a report of them.
+absl::StatusOr<std::string> SaveAndReport(const Session& session, const v1::Job& job,
+                                          const std::filesystem::path& out);
+
 }  // namespace pinnion::client

@@ -1,6 +1,8 @@
 #include "client/commands/commands.h"
 #include "client/commands/follow.h"
+#include "client/commands/report.h"
 #include "client/commands/save.h"
+#include "client/local/layout.h"
 #include "client/remote/job_file.h"
 #include "server/wire/macros.h"
 
@@ -27,8 +29,10 @@ absl::Status Spectrum(const Flags& flags) {
     file.weights.push_back({wire::kStateFile, file.folder / wire::kStateFile});
   }
   ASSIGN_OR_RETURN(const v1::Job job, SubmitAndFollow(session, file, flags.json));
-  return Conclude(job, job.has_spectrum() ? Save(session, job.id(), out, wire::kSpectrumFile) : "",
-                  flags.json);
+  absl::StatusOr<std::string> saved = "";
+  if (job.has_spectrum()) saved = Save(session, job.id(), out, wire::kSpectrumFile);
+  if (job.has_spectrum() && saved.ok() && IsRun(out)) *saved += ReportRun(session.api(), out);
+  return Conclude(job, saved, flags.json);
 }
 
 }  // namespace pinnion::client

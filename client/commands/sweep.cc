@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <csignal>
-#include <cstring>
 #include <ranges>
 #include <set>
 
@@ -8,8 +6,12 @@
 #include "absl/strings/str_join.h"
 #include "client/commands/commands.h"
 #include "client/commands/follow.h"
+#include "client/commands/report.h"
 #include "client/commands/save.h"
+#include "client/live/view.h"
+#include "client/local/format.h"
 #include "client/local/interrupt.h"
+#include "client/local/layout.h"
 #include "client/local/terminal.h"
 #include "client/remote/job_file.h"
 #include "client/text/describe.h"
@@ -19,10 +21,6 @@
 
 namespace pinnion::client {
 namespace {
-
-constexpr char kSweepFile[] = "sweep.csv";
-constexpr char kRunsFile[] = "runs.csv";
-constexpr char kRunPrefix[] = "run-";
 
 class Sweeper {
  public:
@@ -46,7 +44,7 @@ class Sweeper {
       }
       devices.insert(checked->spec().device());
       if (!flags_.out.empty())
-        RETURN_IF_ERROR(Folder(RunFolder(run)).Check(kTrainingFiles, file.copies));
+        RETURN_IF_ERROR(Folder(RunFolder(flags_.out, run)).Check(kTrainingFiles, file.copies));
     }
     for (const v1::Device device : devices) RETURN_IF_ERROR(session_.CheckDevice(device));
     return absl::OkStatus();
@@ -55,8 +53,7 @@ class Sweeper {
   absl::Status SubmitAll() {
     const std::string label = flags_.label.empty() ? "sweep-" + wire::RandomHex(3) : flags_.label;
     Say(absl::StrCat(files_.size(), " runs, with the label ", label, "\n\n"));
-    DeferInterrupts();
-    if (!session_.is_private()) std::signal(SIGHUP, SIG_IGN);  // As for a single job.
+    DeferSignals(session_);
     for (JobFile& file : files_) {
       if (Interrupted()) break;
       file.request.set_label(label);
@@ -73,23 +70,18 @@ class Sweeper {
   absl::Status FollowAll() {
     const OnInterrupt cancel([this] { CancelAll(); });
     for (size_t run = 0; run < ids_.size(); ++run) {
-      const std::string place = absl::StrCat("run ", run + 1, " of ", files_.size());
-      absl::StatusOr<v1::Job> job = api_.Watch(ids_[run], [&](const v1::Event& event) {
-        if (!session_.is_private() && IsStuck(event.job())) Warn(DescribeState(event.job()));
-        if (event.has_progress() && !flags_.json && IsTerminal()) {
-          PrintStatus(place + DescribeProgress({}, event.progress()));
-        }
-        return absl::OkStatus();
-      });
+      const std::string heading =
+          absl::StrCat("run ", run + 1, " of ", files_.size(), ", ", Title(run));
+      absl::StatusOr<v1::Job> job = Watch(run, heading);
       if (absl::IsNotFound(job.status())) {  // Someone has cancelled and deleted it.
         jobs_.emplace_back().set_state(v1::JOB_STATE_CANCELLED);
         continue;
       }
       RETURN_IF_ERROR(job.status());
-      Say(absl::StrCat(place, ", ", Title(run), ": ", Outcome(*job), "\n"));
+      Say(absl::StrCat(heading, ": ", Outcome(*job), "\n"));
       if (!flags_.out.empty() && job->has_summary()) {
-        written_.insert(RunFolder(run).filename());
-        if (const auto saved = Save(session_, job->id(), RunFolder(run)); !saved.ok()) {
+        written_.insert(RunFolder(flags_.out, run).filename());
+        if (const auto saved = Save(session_, job->id(), RunFolder(flags_.out, run)); !saved.ok()) {
           Warn(saved.status().message());
           ++unsaved_;
         }
@@ -108,7 +100,8 @@ class Sweeper {
       RETURN_IF_ERROR(folder.Write(kRunsFile, EachRun(grid_, jobs_).Csv()));
       SupersedeOtherRuns(folder);
       ASSIGN_OR_RETURN(const std::string notes, folder.Commit(Folder::Earlier::kKeep));
-      Say(absl::StrCat("\nThe tables and the runs are in ", flags_.out, ".", notes, "\n"));
+      Say(absl::StrCat("\nThe tables and the runs are in ", flags_.out, ".", notes, "\n",
+                       ReportSweep(flags_.out)));
     }
     if (unsaved_ > 0) {
       return absl::InvalidArgumentError(
@@ -122,6 +115,15 @@ class Sweeper {
   }
 
  private:
+  absl::StatusOr<v1::Job> Watch(size_t run, const std::string& heading) const {
+    LiveView view(heading);
+    return api_.Watch(ids_[run], [&](const v1::Event& event) {
+      if (!session_.is_private() && IsStuck(event.job())) Warn(DescribeState(event.job()));
+      if (!flags_.json) view.Show(event);
+      return absl::OkStatus();
+    });
+  }
+
   // Most runs of a sweep wait for a busy worker, which is no news.
   static bool IsStuck(const v1::Job& job) {
     return !job.waiting().empty() && job.wait_reason() != v1::WAIT_REASON_BUSY;
@@ -137,13 +139,8 @@ class Sweeper {
 
   // An earlier sweep's runs would pass for this one's.
   void SupersedeOtherRuns(Folder& folder) const {
-    std::error_code error;
-    for (const auto& entry : std::filesystem::directory_iterator(folder.path(), error)) {
-      const std::string name = entry.path().filename();
-      const bool is_run =
-          name.starts_with(kRunPrefix) &&
-          name.find_first_not_of("0123456789", std::strlen(kRunPrefix)) == std::string::npos;
-      if (is_run && !written_.contains(name)) folder.Supersede(name);
+    for (const std::filesystem::path& run : RunFoldersIn(folder.path())) {
+      if (!written_.contains(run.filename())) folder.Supersede(run.filename());
     }
   }
 
@@ -157,10 +154,6 @@ class Sweeper {
   }
 
   std::string Title(size_t run) const { return absl::StrJoin(grid_.Sets(run), " "); }
-
-  std::filesystem::path RunFolder(size_t run) const {
-    return std::filesystem::path(flags_.out) / absl::StrCat(kRunPrefix, run + 1);
-  }
 
   void Say(std::string_view text) const {
     if (!flags_.json) Print(text);

@@ -32,4 +32,13 @@ absl::Status ReadChunks(const std::filesystem::path& path,
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, size_t most) {
+  std::string bytes;
+  RETURN_IF_ERROR(ReadChunks(path, [&](std::string_view chunk) {
+    bytes += chunk;
+    return bytes.size() <= most ? absl::OkStatus() : FileError("read", path, EFBIG);
+  }));
+  return bytes;
+}
+
 }  // namespace pinnion::client

@@ -23,4 +23,8 @@ absl::Status FileError(std::string_view verb, const std::filesystem::path& path,
 absl::Status ReadChunks(const std::filesystem::path& path,
                         absl::FunctionRef<absl::Status(std::string_view)> take);
 
+// InvalidArgument if it has more than `most` bytes.
+absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path,
+                                     size_t most = size_t{1} << 30);
+
 }  // namespace pinnion::client

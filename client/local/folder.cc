@@ -13,6 +13,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "client/local/layout.h"
 #include "server/wire/macros.h"
 #include "server/wire/protocol.h"
 
@@ -140,7 +141,7 @@ absl::StatusOr<std::string> Folder::MoveIn(Earlier earlier) {
     ASSIGN_OR_RETURN(const auto place, Place(ours, name, incoming_ / name));
     if (!place) continue;
     moves[name] = *place;
-    if (ours.contains(*place)) retired.insert(*place);
+    if (ours.contains(*place) && earlier != Earlier::kOverwrite) retired.insert(*place);
   }
   for (const auto& [name, checksum] : ours) {
     if (earlier == Earlier::kRetire) retired.insert(name);

@@ -17,9 +17,6 @@
 
 namespace pinnion::client {
 
-// Where job.yaml goes if the user has a file of that name there.
-inline constexpr char kFilledJobFile[] = "job.filled.yaml";
-
 class Folder {
  public:
   explicit Folder(std::filesystem::path path) : path_(std::move(path)) {}
@@ -41,7 +38,12 @@ class Folder {
   // Commit will retire the results in this folder within, if Pinnion wrote any there.
   void Supersede(const std::string& name);
 
-  enum class Earlier { kKeep, kRetire };  // Pinnion's files that no new one replaces.
+  // What becomes of the files that Pinnion wrote here before.
+  enum class Earlier {
+    kRetire,     // All make way.
+    kKeep,       // Only those that a new one replaces do.
+    kOverwrite,  // Those are not kept. For files that can be made again.
+  };
   // Returns notes for the user. An error says where the new files are.
   absl::StatusOr<std::string> Commit(Earlier earlier);
 

@@ -9,6 +9,8 @@
 #include <ctime>
 #include <mutex>
 
+#include "client/local/terminal.h"
+
 namespace pinnion::client {
 namespace {
 
@@ -21,7 +23,10 @@ void Note(int /*signal*/) {
   const int64_t now_ms = now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
   // `timeout` and some shells send one interrupt twice.
   int64_t first = 0;
-  if (!first_signal_ms.compare_exchange_strong(first, now_ms) && now_ms - first > 1000) _exit(1);
+  if (!first_signal_ms.compare_exchange_strong(first, now_ms) && now_ms - first > 1000) {
+    EraseStatus();
+    _exit(1);
+  }
   sem_post(&wake_up);
 }
 

@@ -3,105 +3,102 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
+#include <tuple>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
-#include "google/protobuf/json/json.h"
+#include "client/local/format.h"
 #include "server/wire/text.h"
 
 namespace pinnion::client {
 namespace {
 
+// The cursor waits above the status, on the empty line. So the status is all that follows the
+// cursor, however a resize has wrapped it, and the terminal has no mode to be restored.
+// It is erased from the line below, since tmux takes an erasure of the whole screen for a scroll.
+constexpr std::string_view kErase = "\r\x1b[K\x1b[B\x1b[J\x1b[A";
+
+std::mutex mutex;   // For the streams and `drawn`.
+std::string drawn;  // What drew the status.
+std::atomic<int> status_rows = 0;
 std::atomic<int> output_error = 0;
 
-bool BeginsCharacter(char byte) { return (byte & 0xC0) != 0x80; }
-
-size_t Width(std::string_view text) { return std::ranges::count_if(text, BeginsCharacter); }
-
-void Emit(std::FILE* stream, std::string_view text, bool is_status) {
-  static std::mutex mutex;
-  static bool status_shown = false;
-  const std::scoped_lock lock(mutex);
-  if (std::exchange(status_shown, is_status)) {
-    std::fputs("\r\x1b[K", stdout);
-    if (stream != stdout) std::fflush(stdout);
-  }
-  const bool written =
-      std::fputs(wire::Printable(text).c_str(), stream) >= 0 && std::fflush(stream) == 0;
+void Emit(std::FILE* stream, std::string_view bytes) {
+  const bool written = std::fwrite(bytes.data(), 1, bytes.size(), stream) == bytes.size() &&
+                       std::fflush(stream) == 0;
   if (!written && stream == stdout && output_error == 0) output_error = errno;
+}
+
+void EmitText(std::FILE* stream, std::string_view text) {
+  const std::scoped_lock lock(mutex);
+  EraseStatus();
+  Emit(stream, wire::Printable(text));
+}
+
+// Otherwise the shell's prompt would be written over the status.
+void EraseBeforeSignals() {
+  for (const int signal : {SIGINT, SIGTERM, SIGQUIT, SIGTSTP}) {
+    struct sigaction action = {};
+    if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) continue;
+    action.sa_handler = [](int caught) {
+      EraseStatus();
+      raise(caught);
+    };
+    action.sa_flags = SA_RESETHAND | SA_RESTART;
+    sigaction(signal, &action, nullptr);
+  }
 }
 
 }  // namespace
 
 bool IsTerminal() {
   const char* kind = std::getenv("TERM");
-  return isatty(STDOUT_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+  if (isatty(STDOUT_FILENO) == 0 || (kind != nullptr && std::string_view(kind) == "dumb"))
+    return false;
+  const pid_t foreground = tcgetpgrp(STDOUT_FILENO);
+  return foreground <= 0 || foreground == getpgrp();
 }
 
-void Print(std::string_view text) { Emit(stdout, text, false); }
-
-void PrintStatus(std::string_view line) {
-  winsize window = {};
-  ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
-  int room = window.ws_col > 0 ? window.ws_col - 1 : 79;  // A line that wraps cannot be redrawn.
-  std::string text = wire::OneLine(line);
-  text.erase(std::ranges::find_if(text, [&](char c) { return BeginsCharacter(c) && room-- == 0; }),
-             text.end());
-  Emit(stdout, text, true);
+Window TerminalWindow() {
+  winsize size = {};
+  ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+  return size.ws_col > 0 && size.ws_row > 0 ? Window{size.ws_col, size.ws_row} : Window();
 }
 
-void Warn(std::string_view line) { Emit(stderr, absl::StrCat("pinnion: ", line, "\n"), false); }
-
-int OutputError() { return output_error; }
-
-std::string Json(const google::protobuf::Message& message) {
-  google::protobuf::json::PrintOptions options;
-  options.always_print_fields_with_no_presence = true;
-  options.preserve_proto_field_names = true;
-  options.unquote_int64_if_possible = true;
-  std::string json;
-  const absl::Status status = google::protobuf::json::MessageToJsonString(message, &json, options);
-  if (!status.ok()) Warn(status.message());
-  return json;
-}
+void Print(std::string_view text) { EmitText(stdout, text); }
 
 void PrintJson(const google::protobuf::Message& message) { Print(Json(message) + "\n"); }
 
-std::string Scientific(std::optional<double> value) {
-  return value ? absl::StrFormat("%.2e", *value) : "-";
+void Warn(std::string_view line) { EmitText(stderr, absl::StrCat("pinnion: ", line, "\n")); }
+
+void PrintStatus(std::span<const std::string> lines) {
+  const std::scoped_lock lock(mutex);
+  if (lines.empty()) return EraseStatus();
+  // Each line is overwritten, since erasing first would flicker. None may wrap, even if the
+  // terminal takes a character to be wider than it is thought to be.
+  std::string bytes = "\x1b[?7l\r\x1b[K";
+  for (const std::string& line : lines) absl::StrAppend(&bytes, "\r\n", line, "\x1b[K");
+  absl::StrAppend(&bytes, "\x1b[J\r\x1b[", lines.size(), "A\x1b[?7h");
+  if (status_rows > 0 && bytes == drawn) return;
+  EraseBeforeSignals();
+  Emit(stdout, drawn = bytes);
+  status_rows = std::ssize(lines);
 }
 
-std::string Bytes(int64_t bytes) {
-  if (bytes >= 1'000'000'000) return absl::StrFormat("%.1f GB", bytes / 1e9);
-  return absl::StrCat((bytes + 999'999) / 1'000'000, " MB");
+void KeepStatus() {
+  const std::scoped_lock lock(mutex);
+  if (const int rows = status_rows.exchange(0); rows > 0) Emit(stdout, std::string(rows + 2, '\n'));
 }
 
-std::string Aligned(const Table& table) {
-  std::vector<std::string> lines(table.size());
-  for (size_t c = 0; c < table[0].size(); ++c) {
-    std::vector<std::string> cells;
-    size_t width = 0;
-    bool filled = table.size() == 1;
-    for (const std::vector<std::string>& row : table) {
-      filled |= !cells.empty() && !row[c].empty() && row[c] != "-";
-      width = std::max(width, Width(cells.emplace_back(wire::OneLine(row[c]))));
-    }
-    for (size_t r = 0; filled && r < table.size(); ++r) {
-      lines[r].append(cells[r]).append(width - Width(cells[r]) + 2, ' ');
-    }
-  }
-  std::string text;
-  for (const std::string& line : lines) {
-    absl::StrAppend(&text, absl::StripTrailingAsciiWhitespace(line), "\n");
-  }
-  return text;
+void EraseStatus() {
+  if (status_rows.exchange(0) > 0) std::ignore = write(STDOUT_FILENO, kErase.data(), kErase.size());
 }
+
+int OutputError() { return output_error; }
 
 }  // namespace pinnion::client

@@ -1,11 +1,9 @@
 // All that the client prints for people goes through here, and is made harmless on the way.
 #pragma once
 
-#include <cstdint>
-#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace google::protobuf {
 class Message;
@@ -13,31 +11,30 @@ class Message;
 
 namespace pinnion::client {
 
-// Whether standard output can redraw a line.
+// Whether standard output can be redrawn: it is a terminal, and this program is in its foreground.
 bool IsTerminal();
 
-// To standard output, at once. It takes the place of the status line.
+struct Window {
+  int columns = 80;
+  int rows = 24;
+};
+Window TerminalWindow();
+
+// To standard output, at once. It takes the place of the status.
 void Print(std::string_view text);
-// A line that the next output replaces. Only for a terminal.
-void PrintStatus(std::string_view line);
+void PrintJson(const google::protobuf::Message& message);
 // A line on standard error.
 void Warn(std::string_view line);
 
+// Lines that the next output replaces, below an empty one. Only for a terminal, whose window they
+// must fit. They are printed as they are, with their colours.
+void PrintStatus(std::span<const std::string> lines);
+// The next output goes below the status.
+void KeepStatus();
+// For a program that is about to end or stop. Safe in a signal handler.
+void EraseStatus();
+
 // The errno with which standard output first failed, or 0.
 int OutputError();
-
-// On one line, with the names that the .proto files use.
-std::string Json(const google::protobuf::Message& message);
-void PrintJson(const google::protobuf::Message& message);
-
-// "1.23e-04", or "-" if there is none.
-std::string Scientific(std::optional<double> value);
-
-// "640 MB" or "24.0 GB".
-std::string Bytes(int64_t bytes);
-
-using Table = std::vector<std::vector<std::string>>;
-// Columns that line up. One with nothing under its heading is left out.
-std::string Aligned(const Table& table);
 
 }  // namespace pinnion::client

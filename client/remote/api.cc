@@ -203,6 +203,13 @@ absl::Status Api::Predict(const v1::PredictRequest& request, Attachments files,
                          [&] { return !begun && CanBeSentAgain(files); });
 }
 
+absl::StatusOr<v1::Inspection> Api::Inspect(const v1::JobSource& source, Attachments files) const {
+  v1::InspectJobRequest request;
+  *request.mutable_source() = source;
+  ASSIGN_OR_RETURN(const auto response, Upload(*caller_, &Jobs::InspectJob, request, files));
+  return response.inspection();
+}
+
 absl::StatusOr<v1::ListWorkersResponse> Api::Workers() const {
   return caller_->Unary(&Jobs::ListWorkers, {});
 }

@@ -44,6 +44,7 @@ class Api {
                      absl::FunctionRef<void()> begin, Take<v1::Chunk> take) const;
   absl::Status Predict(const v1::PredictRequest& request, Attachments files,
                        Take<v1::PredictResponse> take) const;
+  absl::StatusOr<v1::Inspection> Inspect(const v1::JobSource& source, Attachments files) const;
   absl::StatusOr<v1::ListWorkersResponse> Workers() const;
   absl::StatusOr<v1::DrainWorkersResponse> Drain(const std::string& worker, bool undo) const;
   absl::StatusOr<v1::CreateTokenResponse> CreateToken(const std::string& name, v1::Role role) const;

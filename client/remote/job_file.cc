@@ -6,7 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "client/local/folder.h"
+#include "client/local/layout.h"
 #include "server/wire/macros.h"
 #include "server/wire/protocol.h"
 #include "server/wire/text.h"
@@ -18,12 +18,7 @@ namespace {
 constexpr size_t kMaxBytes = 4 << 20;
 
 absl::StatusOr<JobFile> ReadJobFile(const std::filesystem::path& path) {
-  std::string text;
-  RETURN_IF_ERROR(ReadChunks(path, [&](std::string_view chunk) {
-    text += chunk;
-    if (text.size() <= kMaxBytes) return absl::OkStatus();
-    return absl::InvalidArgumentError(path.string() + " is too large to be a job file");
-  }));
+  ASSIGN_OR_RETURN(const std::string text, ReadFile(path, kMaxBytes));
   int number = 0;
   for (const std::string_view line : absl::StrSplit(text, '\n')) {
     ++number;
@@ -73,11 +68,7 @@ absl::StatusOr<JobFile> ReadJob(const Flags& flags) {
 
 absl::StatusOr<JobFile> ReadEarlierJob(const std::string& target) {
   ASSIGN_OR_RETURN(const bool is_folder, IsFolder(target));
-  if (is_folder) {
-    const std::filesystem::path folder = target;
-    const bool filled = std::filesystem::exists(folder / kFilledJobFile);
-    return ReadJobFile(folder / (filled ? kFilledJobFile : wire::kJobFile));
-  }
+  if (is_folder) return ReadJobFile(JobFileIn(target));
   JobFile job;
   job.request.mutable_source()->set_job_id(target);
   return job;

@@ -7,8 +7,9 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/time.h"
-#include "client/local/terminal.h"
-#include "client/text/plot.h"
+#include "client/local/format.h"
+#include "client/text/spectrum_plot.h"
+#include "server/wire/advice.h"
 #include "server/wire/protocol.h"
 #include "server/wire/text.h"
 
@@ -132,10 +133,16 @@ std::string DescribeResults(const v1::Job& job) {
   return StrCat(Stages(summary), Coefficients(summary), Fitted(summary), "\n", Aligned(facts));
 }
 
-std::string DescribeVerdict(const v1::Summary& summary) {
-  if (summary.verdict() == v1::VERDICT_UNSPECIFIED) return "";
-  return StrCat("Verdict: ", wire::Name(summary.verdict()),
-                summary.verdict_reason().empty() ? "" : ": ", summary.verdict_reason(), "\n");
+std::string DescribeVerdict(const v1::Job& job) {
+  const v1::Summary& summary = job.summary();
+  std::string text;
+  if (summary.verdict() != v1::VERDICT_UNSPECIFIED) {
+    text = StrCat("Verdict: ", wire::Name(summary.verdict()),
+                  summary.verdict_reason().empty() ? "" : ": ", summary.verdict_reason(), "\n");
+  }
+  if (const std::string advice = wire::Advice(job); !advice.empty())
+    StrAppend(&text, "Next: ", advice, "\n");
+  return text;
 }
 
 std::string DescribeState(const v1::Job& job) {

@@ -16,8 +16,8 @@ std::string DescribePlan(const v1::Plan& plan);
 std::string DescribeProgress(const v1::Job& job, const v1::Progress& progress);
 // Stages, model and errors, or a spectrum; empty if the job got to neither.
 std::string DescribeResults(const v1::Job& job);
-// A line with the verdict and its reason; empty if there is none.
-std::string DescribeVerdict(const v1::Summary& summary);
+// A line with the verdict and its reason, and one with what to try next, if there are such.
+std::string DescribeVerdict(const v1::Job& job);
 // "job 1a2b3c4d5e failed: ...", without a newline.
 std::string DescribeState(const v1::Job& job);
 // Lines on where its weights came from and on the workers that it lost; empty if neither applies.

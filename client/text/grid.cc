@@ -6,18 +6,11 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "client/local/terminal.h"
-#include "google/protobuf/struct.pb.h"
 #include "server/wire/protocol.h"
-#include "server/wire/text.h"
 
 namespace pinnion::client {
 namespace {
-
-using Measure = std::optional<double>;
 
 std::vector<std::string> Values(std::string_view list) {
   std::vector<std::string> values(1);
@@ -62,21 +55,6 @@ void AppendSpread(const std::vector<const v1::Job*>& jobs, Measure (*measure)(co
   row.insert(row.end(), {Measure(values.front()), Measure(median), Measure(values.back())});
 }
 
-template <typename Text, typename Number>
-Table Cells(const Sheet& sheet, Text text, Number number) {
-  Table table(1);
-  for (const std::string& heading : sheet.headings) table[0].push_back(text(heading));
-  for (const std::vector<Entry>& row : sheet.rows) {
-    std::vector<std::string>& cells = table.emplace_back();
-    for (const Entry& entry : row) {
-      if (const auto* words = std::get_if<std::string>(&entry)) cells.push_back(text(*words));
-      if (const auto* count = std::get_if<int>(&entry)) cells.push_back(absl::StrCat(*count));
-      if (const auto* measure = std::get_if<Measure>(&entry)) cells.push_back(number(*measure));
-    }
-  }
-  return table;
-}
-
 }  // namespace
 
 std::vector<std::string> Grid::Sets(size_t run) const {
@@ -107,39 +85,6 @@ absl::StatusOr<Grid> Product(std::span<const std::string> lists) {
     }
   }
   return grid;
-}
-
-std::string Sheet::Text() const { return Aligned(Cells(*this, std::identity(), Scientific)); }
-
-std::string Sheet::Csv() const {
-  const auto text = [](const std::string& words) {
-    double number = 0;  // A varied value such as -1 is a number, and must stay one.
-    return absl::SimpleAtod(words, &number) && std::isfinite(number) ? words : wire::CsvText(words);
-  };
-  std::string csv;
-  for (const auto& row :
-       Cells(*this, text, [](Measure m) { return m ? wire::CsvNumber(*m) : ""; })) {
-    absl::StrAppend(&csv, absl::StrJoin(row, ","), "\n");
-  }
-  return csv;
-}
-
-std::string Sheet::JsonLines() const {
-  const auto text = [](const std::string& words) {
-    google::protobuf::Value value;
-    value.set_string_value(words);
-    return Json(value);
-  };
-  const Table table = Cells(
-      *this, text, [](Measure m) { return m && std::isfinite(*m) ? wire::CsvNumber(*m) : "null"; });
-  std::string lines;
-  for (size_t r = 1; r < table.size(); ++r) {
-    for (size_t c = 0; c < headings.size(); ++c) {
-      absl::StrAppend(&lines, c == 0 ? "{" : ",", table[0][c], ":", table[r][c]);
-    }
-    lines += "}\n";
-  }
-  return lines;
 }
 
 Sheet EachRun(const Grid& grid, std::span<const v1::Job> jobs) {

@@ -1,13 +1,12 @@
 // The runs of a sweep, and the tables of their results.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "client/text/sheet.h"
 #include "pinnion/v1/job.pb.h"
 
 namespace pinnion::client {
@@ -25,18 +24,6 @@ struct Grid {
 
 // The product of lists such as "seed=1,2,3". A comma within brackets or quotes does not split.
 absl::StatusOr<Grid> Product(std::span<const std::string> lists);
-
-// Text, a count, or a measure that may be missing.
-using Entry = std::variant<std::string, int, std::optional<double>>;
-
-struct Sheet {
-  std::vector<std::string> headings;
-  std::vector<std::vector<Entry>> rows;
-
-  std::string Text() const;
-  std::string Csv() const;
-  std::string JsonLines() const;
-};
 
 // A row for each run. `jobs` are the runs as they ended.
 Sheet EachRun(const Grid& grid, std::span<const v1::Job> jobs);

@@ -9,6 +9,7 @@
 #include "server/service/results.h"
 #include "server/service/upload.h"
 #include "server/solve/earlier.h"
+#include "server/solve/inspect.h"
 #include "server/solve/job.h"
 #include "server/solve/spectrum.h"
 #include "server/spec/load.h"
@@ -64,6 +65,20 @@ absl::StatusOr<spec::Loaded> Load(store::Store& store, const Caller& caller,
     default:
       return absl::InvalidArgumentError("the request's `source` needs `text`, `spec` or `job_id`");
   }
+}
+
+// Adds those that were not sent from the job that is the source, if one is.
+absl::Status Gather(store::Store& store, const v1::JobSource& source,
+                    const std::vector<std::string>& needed, Files& files) {
+  for (const std::string& name : needed) {
+    if (files.contains(name)) continue;
+    if (!source.has_job_id()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("the job needs ", name, ", which was not sent"));
+    }
+    ASSIGN_OR_RETURN(files[name], store.files.Read(source.job_id(), name));
+  }
+  return absl::OkStatus();
 }
 
 // Makes each line of `data` and `reference` name its file as it is stored.
@@ -134,14 +149,7 @@ absl::StatusOr<Accepted> Accept(store::Store& store, const Caller& caller,
   std::vector<std::string> needed = problem::NeededFiles(loaded.spec.problem());
   const std::vector<std::string> tables = needed;
   if (request.has_spectrum()) needed.emplace_back(wire::kStateFile);
-  for (const std::string& name : needed) {
-    if (files.contains(name)) continue;
-    if (!source.has_job_id()) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("the job needs ", name, ", which was not sent"));
-    }
-    ASSIGN_OR_RETURN(files[name], store.files.Read(source.job_id(), name));
-  }
+  RETURN_IF_ERROR(Gather(store, source, needed, files));
 
   const bool scaled = purpose == Purpose::kCheck || request.has_spectrum();
   ASSIGN_OR_RETURN(solve::Job job, (scaled ? solve::Prepare : solve::Outline)(loaded, files));
@@ -181,6 +189,18 @@ absl::StatusOr<Accepted> Accept(store::Store& store, const Caller& caller,
     return absl::InvalidArgumentError("the job holds text that is not UTF-8");
   }
   return accepted;
+}
+
+absl::StatusOr<v1::Inspection> Inspect(store::Store& store, const Caller& caller,
+                                       const v1::JobSource& source, Files files) {
+  ASSIGN_OR_RETURN(const spec::Loaded loaded, Load(store, caller, source));
+  RETURN_IF_ERROR(Gather(store, source, problem::NeededFiles(loaded.spec.problem()), files));
+  if (source.has_job_id()) {
+    ASSIGN_OR_RETURN(const auto outputs, store.files.Names(source.job_id(), store::Kind::kOutput));
+    RETURN_IF_ERROR(Gather(store, source, outputs, files));
+  }
+  ASSIGN_OR_RETURN(const solve::Job job, solve::Outline(loaded, files));
+  return solve::Inspect(job, files[wire::kModelFile], files[wire::kStateFile]);
 }
 
 }  // namespace pinnion::service

@@ -33,4 +33,8 @@ enum class Purpose { kCheck, kSubmit };
 absl::StatusOr<Accepted> Accept(store::Store& store, const Caller& caller,
                                 const v1::SubmitJobRequest& request, Files files, Purpose purpose);
 
+// Of the job's own model, or of the one in `files`. This is work for the pool too.
+absl::StatusOr<v1::Inspection> Inspect(store::Store& store, const Caller& caller,
+                                       const v1::JobSource& source, Files files);
+
 }  // namespace pinnion::service

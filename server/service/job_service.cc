@@ -174,6 +174,20 @@ class JobService final
     });
   }
 
+  grpc::Status InspectJob(ServerContext* context, grpc::ServerReader<v1::InspectJobRequest>* reader,
+                          v1::InspectJobResponse* response) override {
+    return handle_(*context, __func__, [&](const Gate::Pass& pass) -> absl::Status {
+      v1::InspectJobRequest request;
+      Upload upload(budget_, pass.caller.name);
+      ASSIGN_OR_RETURN(Files files, Receive(*context, *reader, request, upload));
+      return predictions_.Run([&]() -> absl::Status {
+        ASSIGN_OR_RETURN(*response->mutable_inspection(),
+                         Inspect(parts_.store, pass.caller, request.source(), std::move(files)));
+        return absl::OkStatus();
+      });
+    });
+  }
+
   grpc::Status ListWorkers(ServerContext* context, const v1::ListWorkersRequest*,
                            v1::ListWorkersResponse* response) override {
     return handle_(*context, __func__, [&](const Gate::Pass& pass) -> absl::Status {

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "nlohmann/json.hpp"
 #include "server/spec/load.h"
+#include "server/wire/advice.h"
 #include "server/wire/macros.h"
 #include "server/wire/protocol.h"
 #include "server/wire/text.h"
@@ -35,6 +36,7 @@ void AddTraining(const v1::Job& job, Json& json) {
       summary.has_estimated_error() ? Json(summary.estimated_error()) : Json();
   json["verdict"] = OrNull(wire::Name(summary.verdict()));
   json["verdict_reason"] = OrNull(summary.verdict_reason());
+  json["advice"] = OrNull(wire::Advice(job));
   json["seconds"] = summary.seconds();
   json["fitted"] = Sorted(summary.fitted());
   json["standard_errors"] = Sorted(summary.standard_errors());

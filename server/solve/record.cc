@@ -35,6 +35,18 @@ void AddCoefficients(const problem::Problem& problem, const model::Model& model,
   }
 }
 
+// For readers that cannot parse the problem.
+void AddNames(const problem::Problem& problem, model::Archive& archive) {
+  const auto add = [&](const char* key, const std::string& name) {
+    std::string& names = archive.metadata[key];
+    absl::StrAppend(&names, names.empty() ? "" : ",", name);
+  };
+  for (const problem::Variable& variable : problem.variables) add("variables", variable.name);
+  for (const problem::Field& field : problem.fields) {
+    if (!field.fit) add("unknowns", field.name);
+  }
+}
+
 absl::Status CheckStage(const model::Archive& state, int stage) {
   if (stage >= 0 && stage < StoredStages(state)) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat("there is no stage ", stage, ": this job ran ",
@@ -91,6 +103,7 @@ void Record::Write(Outcome& outcome) const {
   *summary.mutable_l2re() = summary.stages().rbegin()->l2re();
   if (job_.spec.model().has_polynomial()) AddCoefficients(job_.problem, models_.front(), summary);
   model::Archive archive{.metadata = {*state_.metadata.find(kProblemKey)}};
+  AddNames(job_.problem, archive);
   model::Store(models_, "", archive);
   outcome.model = model::Write(archive);
   outcome.state = model::Write(state_);

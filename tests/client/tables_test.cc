@@ -3,10 +3,10 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "client/local/terminal.h"
+#include "client/local/format.h"
 #include "client/text/describe.h"
 #include "client/text/grid.h"
-#include "client/text/plot.h"
+#include "client/text/spectrum_plot.h"
 #include "gmock/gmock.h"
 
 namespace pinnion::client {

@@ -37,6 +37,7 @@ const Trial kTrials[] = {
     {"CancelJob", "id: 'RUNNING'", kHidden},
     {"FetchJob", "id: 'ENDED'", kHidden},
     {"Predict", "job_id: 'ENDED' grid: 2", kHidden},
+    {"InspectJob", "source { job_id: 'ENDED' }", kHidden},
     {"DeleteJob", "id: 'ENDED'", kHidden},
     {"ListWorkers", ""},
     {"DrainWorkers", "worker: 'w' undo: true"},

@@ -1,4 +1,4 @@
-#include "client/text/plot.h"
+#include "client/text/spectrum_plot.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "client/local/terminal.h"
+#include "client/local/format.h"
 #include "server/wire/text.h"
 
 namespace pinnion::client {

@@ -1,0 +1,1 @@
+pinnion_library(export pinnion_local)

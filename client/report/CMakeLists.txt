@@ -1,0 +1,1 @@
+pinnion_library(report pinnion_local pinnion_assets)
