@@ -121,6 +121,8 @@ class Schema {
   Json Value(const Field& field) {
     Json entry = Entry(field);
     if (!field.is_repeated()) return entry;
+    const Descriptor* type = field.message_type();
+    if (type != nullptr && type->real_oneof_decl_count() > 0) entry["minProperties"] = 1;
     const Json list = {{"type", "array"}, {"items", entry}};
     return AnyOf({Bounded(list, field, "minItems", "maxItems"), entry});
   }

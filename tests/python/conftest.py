@@ -1,5 +1,6 @@
 """Fixtures of the tests in Python, which run the programs that are on PATH."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -21,6 +22,22 @@ def _no_settings(tmp_path_factory):
 def root():
     """The top of the checkout."""
     return Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="session")
+def _standing_server(_no_settings):
+    command = ["pinnion", "serve", "--private"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        yield json.loads(process.stdout.readline())
+
+
+@pytest.fixture(scope="module")
+def one_server(_standing_server):
+    """Saves each of a module's commands the start of a private server."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PINNION_SERVER", _standing_server["address"])
+        patch.setenv("PINNION_TOKEN", _standing_server["token"])
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+pytestmark = pytest.mark.usefixtures("one_server")
+
 SIDE = 7
 ODD_NAME = "if(x < 0, u, 2*u)"
 
@@ -35,7 +37,7 @@ def models(cli, tmp_path_factory):
 
 
 def table(text):
-    return pd.read_csv(io.StringIO(text), float_precision="round_trip")
+    return pd.read_csv(io.StringIO(text), dtype=str).map(float)
 
 
 def volumes(mesh, edges):

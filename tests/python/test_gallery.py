@@ -7,6 +7,8 @@ import jsonschema
 import pytest
 import yaml
 
+pytestmark = pytest.mark.usefixtures("one_server")
+
 PROBLEM = """
 problem:
   domain: 0 <= x <= 1
@@ -20,7 +22,7 @@ problem:
 TAILS = {
     "name: 12\nseed: 3\nmodel: mlp\nschedule: [adam, {lbfgs: }, {gd: {steps: 1e3}}]\nstop:": True,
     "schedule: {adam: {learningRate: 1e-3}}\nprecision: Float32\nscaling: SCALING_NONE": True,
-    "model: {race: {networks: {width: 4}}}\npoints: {adaptive: no}\ndevice:": True,
+    "model: {race: {networks: {width: 4}}}\npoints: {adaptive: no}\ndevice: null": True,
     "model: {mlp: {widht: 4}}": False,
     "model: {mlp: {width: 0}}": False,
     "model: {mlp: {width: 2.5}}": False,

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from safetensors import safe_open
 
+pytestmark = pytest.mark.usefixtures("one_server")
+
 HEAT = {
     "domain": ["0 <= x <= 2", "0 <= t <= 0.1"],
     "unknowns": ["u"],
@@ -14,6 +16,7 @@ HEAT = {
     "conditions": ["u(x, 0) = sin(pi*x)", "periodic in x"],
 }
 SMALL = {"mlp": {"width": 5, "depth": 2}}
+RACE = {"race": {"networks": [SMALL["mlp"]]}}  # Only a race begins with corners.
 BRIEF = [{"gauss_newton": {"steps": 3}}]
 
 
@@ -72,7 +75,7 @@ CASES = {
     "periodic corner of diffusion": (
         {
             "problem": HEAT | {"conditions": ["u(x, 0) = x", "periodic in x"]},
-            "model": SMALL,
+            "model": RACE,
             "stop": {"steps": 3},
         },
         lambda windows: any(c["diffusive"] and c["period"] for c in network(windows)["corners"]),
@@ -85,7 +88,7 @@ CASES = {
                 "equations": ["laplace(u) = 0"],
                 "conditions": ["u = 1 at y = 2", "u = 0 at x = 0 or x = 1 or y = 0"],
             },
-            "model": SMALL,
+            "model": RACE,
             "stop": {"steps": 3},
         },
         lambda windows: any(not c["diffusive"] for c in network(windows)["corners"]),

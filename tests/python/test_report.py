@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 from browser import Browser
 
+pytestmark = pytest.mark.usefixtures("one_server")
+
 MARKUP = "</script><img src=x onerror=alert(1)><a href='http://example.invalid'>%{x}</a> {{data}}"
 POLYNOMIAL = {"model": {"polynomial": {"degree": 2}}, "points": {"method": "sobol"}}
 DECAY = {
