@@ -7,6 +7,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Where `./dev install` puts the libraries.
 set(CMAKE_INSTALL_RPATH $ORIGIN/../lib)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+# Otherwise CMake pads the path with empty entries, which load libraries from the working folder.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
 # The prebuilt Abseil links only with NDEBUG.
 if(NOT CMAKE_BUILD_TYPE)
