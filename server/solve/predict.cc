@@ -1,6 +1,9 @@
 #include "server/solve/predict.h"
 
+#include <ATen/Parallel.h>
+
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cmath>
 #include <numeric>
@@ -186,6 +189,9 @@ std::vector<std::string> Extrapolations(const problem::Problem& problem,
   return warnings;
 }
 
+// Enough that little of their time goes into preparing each window's networks.
+int64_t PieceRows(const model::Windows& windows) { return 8192 + 2048 * (std::ssize(windows) - 1); }
+
 }  // namespace
 
 struct Predictor::Source {
@@ -256,18 +262,26 @@ absl::Status Predictor::Ask(const Query& query) {
   return absl::OkStatus();
 }
 
-int64_t Predictor::block_rows() const {
-  return std::max<int64_t>(1 << 16, 4096 * std::ssize(source_->windows));
-}
+int64_t Predictor::block_rows() const { return 16 * PieceRows(source_->windows); }
 
 absl::StatusOr<Points> Predictor::Rows(int64_t first, int64_t count) const try {
-  std::vector<int64_t> block(std::min(count, rows() - first));
-  std::iota(block.begin(), block.end(), first);
-  Points table = loss::Select(points_, block);
-  Points results = loss::Evaluate(source_->windows, formulas_, table);
-  if (grid_) BlankOutsideSupports(source_->problem, formulas_, table, results);
-  table.columns += results.columns;
-  table.values.insert(table.values.end(), results.values.begin(), results.values.end());
+  Points table(std::min(count, rows() - first), std::ssize(names_));
+  const int64_t size = PieceRows(source_->windows);
+  // Threads take pieces as they come free, since a caller on this machine competes with them.
+  std::atomic<int64_t> next = 0;
+  at::parallel_for(0, (table.count + size - 1) / size, 1, [&](int64_t, int64_t) {
+    for (int64_t row = 0; (row = next.fetch_add(size)) < table.count;) {
+      std::vector<int64_t> piece(std::min(size, table.count - row));
+      std::iota(piece.begin(), piece.end(), first + row);
+      const Points points = loss::Select(points_, piece);
+      Points results = loss::Evaluate(source_->windows, formulas_, points);
+      if (grid_) BlankOutsideSupports(source_->problem, formulas_, points, results);
+      for (int c = 0; c < table.columns; ++c) {
+        std::copy_n(c < points.columns ? points.column(c) : results.column(c - points.columns),
+                    points.count, table.column(c) + row);
+      }
+    }
+  });
   return table;
 } catch (const std::exception& error) {
   return Failure(error);
