@@ -6,13 +6,12 @@
 #include "CLI/CLI.hpp"
 #include "absl/log/globals.h"
 #include "absl/log/initialize.h"
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "client/commands/commands.h"
 #include "client/commands/completion.h"
 #include "client/local/files.h"
 #include "client/local/terminal.h"
+#include "server/wire/setting.h"
 #include "server/wire/text.h"
 
 namespace pinnion::client {
@@ -59,10 +58,6 @@ CLI::Option* Choice(CLI::Option* option, const std::string& words) {
   const std::vector<std::string> choices = absl::StrSplit(words, '|');
   return option->type_name(words)->transform(
       CLI::IsMember(choices, CLI::ignore_case).description(""));
-}
-
-std::string Variable(std::string_view flag) {
-  return "PINNION_" + absl::AsciiStrToUpper(absl::StrReplaceAll(flag.substr(2), {{"-", "_"}}));
 }
 
 Syntax SyntaxOf(const CLI::App& app) {
@@ -289,7 +284,7 @@ class Parser {
   void AddServe() {
     CLI::App* serve = Add("serve", Serve, "Start a server, and a worker for each GPU or the CPU");
     const auto add = [&](const char* flag, std::string& value, const char* type, const char* help) {
-      return serve->add_option(flag, value, help)->type_name(type)->envname(Variable(flag));
+      wire::AddSetting(*serve, flag, value, type, help);
     };
     const auto server = [&](const char* flag, const char* type, const char* help) {
       add(flag, flags_.server_settings[flag], type, help);
@@ -306,10 +301,8 @@ class Parser {
         "PostgreSQL in place of SQLite. Give one with a password in the variable");
     server("--tls-cert", "FILE", "The server's certificate chain");
     server("--tls-key", "FILE", "Its private key");
-    serve
-        ->add_flag("--behind-proxy", flags_.server_settings["--behind-proxy"],
-                   "A proxy provides TLS")
-        ->envname(Variable("--behind-proxy"));
+    wire::AddSwitch(*serve, "--behind-proxy", flags_.server_settings["--behind-proxy"],
+                    "A proxy provides TLS");
     server("--retention-days", "N", "Delete jobs this long after they end");
     server("--lease-seconds", "N", "Take a job back from a worker that is silent this long");
     server("--max-attempts", "N", "Fail a job that has lost this many workers");
