@@ -35,7 +35,7 @@ if(PINNION_SERVICE)
     set_tests_properties(${script} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   endforeach()
 
-  add_test(NAME python COMMAND ${PROJECT_SOURCE_DIR}/dev python -m pytest --quiet tests/python)
+  add_test(NAME python COMMAND ${PROJECT_SOURCE_DIR}/dev python -m pytest --quiet ${CMAKE_CURRENT_SOURCE_DIR}/python)
   set_tests_properties(python PROPERTIES ENVIRONMENT BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endif()
 

@@ -15,6 +15,7 @@ def _no_settings(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith("PINNION_")]:
             patch.delenv(name)
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        patch.setenv("MPLBACKEND", "agg")
         yield
 
 
@@ -51,3 +52,23 @@ def cli():
         return done
 
     return run
+
+
+@pytest.fixture(scope="module")
+def serve(tmp_path_factory):
+    """Starts `pinnion serve`, and returns its process and its address."""
+    started = []
+    own_state = tmp_path_factory.mktemp("server")
+
+    def start(*words, listen="127.0.0.1:0", state=own_state):
+        command = ["pinnion", "serve", "--json", "--metrics=off", f"--listen={listen}", *words]
+        environment = {**os.environ, "XDG_STATE_HOME": str(state)}
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, env=environment)
+        started.append(process)
+        process.state = state
+        return process, json.loads(process.stdout.readline())["address"]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()

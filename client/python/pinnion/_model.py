@@ -43,8 +43,12 @@ class Model:
     def unknowns(self) -> list[str]:
         return list(self._outline.names[len(self._outline.variables) :])
 
-    def at(self, expressions: Sequence[str], points: Mapping[str, Any]) -> Any:
-        columns = self.columns(points)
+    def at(
+        self, expressions: Sequence[str], ordered: Sequence[Any], named: Mapping[str, Any]
+    ) -> Any:
+        columns = self.columns(dict(zip(self.variables, ordered, strict=False)) | dict(named))
+        if len(columns) < len(ordered) + len(named):
+            raise BadInput(f"give each variable once: the variables are {self._listed()}")
         if missing := [name for name in self.variables if name not in columns]:
             raise BadInput(f"give `{missing[0]}` too: the variables are {self._listed()}")
         try:

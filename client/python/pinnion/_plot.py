@@ -34,7 +34,7 @@ def fields(
     if ax is not None and len(free) == 2 and len(grid.values) > 1:
         raise BadInput(f"one Axes holds one map: name one of {', '.join(grid.values)}")
     panels = _panels(len(grid.values)) if ax is None else [ax] * len(grid.values)
-    single = [name for name, nodes in grid.nodes.items() if name not in free and len(nodes) == 1]
+    place = [f"{v} = {nodes[0]:.6g}" for v, nodes in grid.nodes.items() if len(nodes) == 1]
     for panel, name in zip(panels, grid.values, strict=True):
         if len(free) == 1:
             _curves(panel, grid, name, free[0], alone=panels.count(panel) == 1)
@@ -45,7 +45,7 @@ def fields(
             if spatial and 0.2 <= width / height <= 5:
                 panel.set_aspect("equal")
         panel.set_xlabel(free[0])
-        panel.set_title(", ".join(f"{v} = {grid.nodes[v][0]:.6g}" for v in single))
+        panel.set_title(", ".join(place if len(free) == 1 else [name, *place]))
     return panels[0]
 
 
@@ -64,7 +64,7 @@ def history(columns: Mapping[str, NDArray[Any]], ax: Axes | None) -> Axes:
 def _panels(count: int) -> list[Axes]:
     columns = count if count <= 3 else math.ceil(math.sqrt(count))
     rows = math.ceil(count / columns)
-    figure = plt.figure(figsize=(1 + 4.5 * columns, 4 * rows), layout="constrained")
+    figure = plt.figure(figsize=(1 + 4.5 * columns, 4 * rows), layout="compressed")
     return [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
 
 
@@ -95,5 +95,5 @@ def _map(panel: Axes, grid: Grid, name: str, free: Sequence[str]) -> None:
     reach = max(-low, high)
     colors: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach} if signed else {}
     mesh = panel.pcolormesh(across, up, values, rasterized=True, **colors)
-    panel.figure.colorbar(mesh, cax=panel.inset_axes((1.04, 0, 0.05, 1)), label=name)
+    panel.figure.colorbar(mesh, ax=panel)
     panel.set_ylabel(free[1])

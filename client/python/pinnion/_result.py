@@ -45,14 +45,12 @@ class Result:
 
         The arrays broadcast. One unknown gives an array, and several a named tuple of arrays.
         """
-        names = list(self.variables)
-        if len(ordered) > len(names) or named.keys() & names[: len(ordered)]:
-            raise BadInput(f"give each variable once: the variables are {', '.join(names)}")
-        return self._model.at([], dict(zip(names, ordered, strict=False)) | named)
+        return self._model.at([], ordered, named)
 
-    def eval(self, expression: str, /, *more: str, **points: ArrayLike) -> Any:
-        """Expressions at some points: `result.eval("-k*T_x", x=0, t=times)`."""
-        return self._model.at([expression, *more], points)
+    def eval(self, expression: str, /, *more: ArrayLike, **named: ArrayLike) -> Any:
+        """One or more expressions at some points: `result.eval("-k*T_x", x=0, t=times)`."""
+        expressions = [expression, *(text for text in more if isinstance(text, str))]
+        return self._model.at(expressions, [x for x in more if not isinstance(x, str)], named)
 
     def grid(self, side: int = 101, /, *expressions: str, **nodes: ArrayLike) -> Grid:
         """Expressions, or else the unknowns, on a grid with `side` nodes in each variable.
