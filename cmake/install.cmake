@@ -1,5 +1,6 @@
 # What is installed beside the programs.
 install(DIRECTORY examples DESTINATION share/pinnion)
+install(FILES LICENSE DESTINATION share/pinnion)
 
 function(install_completion shell path)
   install(CODE "

@@ -7,6 +7,8 @@ package() {
   device=$(device)
   activate "$device"
   activate_tools
+  # An earlier index would keep the checksum of an earlier package of the same name.
+  rm -f out/conda/*/repodata.json
   mkdir -p out/conda
   jq -s --arg device "$device" 'map({(.name): ["==\(.version) \(.build)"]}) | add + {device: [$device]}' \
     "$CONDA_PREFIX"/conda-meta/*.json >$pins

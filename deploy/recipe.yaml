@@ -9,6 +9,9 @@ source:
 
 build:
   string: ${{ device }}_h${{ hash }}_0
+  python:
+    # The Python package is pure, so this one build serves every Python.
+    version_independent: true
   script:
     env:
       CCACHE_DIR: ${{ env.get("CCACHE_DIR") }}
@@ -25,6 +28,7 @@ build:
         -DPINNION_CUDA=${{ "ON" if device == "cuda" else "OFF" }}
       - cmake --build build --target programs --parallel ${CMAKE_BUILD_PARALLEL_LEVEL:-$CPU_COUNT}
       - cmake --install build --prefix $PREFIX --strip
+      - $PYTHON -m pip install --no-deps --no-build-isolation ./client/python
 
 requirements:
   # The compiler shares a prefix with the libraries, as under `./dev build`. The commands are then
@@ -49,13 +53,28 @@ requirements:
     - openssl
     - yaml-cpp
     - cli11
+    - ftxui
+    - plotly
     - libarrow
     - libhwy
     - libboost-headers
     - nlohmann_json
+    # Any Python for which the pinned gRPC has its tools.
+    - python >=3.11
+    - pip
+    - hatchling
+    - grpcio-tools
     - if: device == "cuda"
       then: [cuda-version, cuda-nvcc, cuda-cudart-dev, libcublas-dev, libcusolver-dev, libcusparse-dev]
+  ignore_run_exports:
+    from_package: [python]
   run:
+    - python >=3.11
+    - grpcio
+    - protobuf
+    - numpy
+    - matplotlib-base
+    - tqdm
     - libgcc >=15
     - libstdcxx >=15
     - if: device == "cuda"
@@ -68,7 +87,6 @@ requirements:
 
 tests:
   - package_contents:
-      bin: [pinnion, pinnion-server, pinnion-worker]
       files:
         - share/bash-completion/completions/pinnion
         - share/zsh/site-functions/_pinnion
@@ -76,6 +94,9 @@ tests:
   - script:
       - pinnion run $PREFIX/share/pinnion/examples/wave.yaml --out wave
       - grep '"verdict":.*"converged"' wave/summary.json
+      - python -c 'import pinnion; assert abs(pinnion.load("wave")(x=0.5, t=0) - 1.5) < 1e-4'
 
 about:
+  license: Apache-2.0
+  license_file: LICENSE
   summary: Solves differential equations with physics-informed neural networks
