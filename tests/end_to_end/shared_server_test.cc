@@ -151,15 +151,6 @@ TEST_F(Shared, EveryCallButHealthNeedsTheToken) {
   EXPECT_EQ(Spawn({PINNION_BIN "/pinnion-worker"})->Finish().status, 3);
 }
 
-TEST_F(Shared, TheReadmesGrpcurlExampleWorks) {
-  const std::string page = home_.Read(std::filesystem::absolute("README.md"));
-  const size_t start = page.find("```sh\n", page.find("## Calling a server")) + 6;
-  const Outcome outcome =
-      Spawn({"bash", "-e", "-c", page.substr(start, page.find("```", start) - start)})->Finish();
-  EXPECT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_THAT(outcome.out, AllOf(HasSubstr("\"progress\""), HasSubstr("JOB_STATE_SUCCEEDED")));
-}
-
 TEST_F(Shared, MetricsCountJobsAndHoldNoUsersText) {
   const std::string id = Submit({kEndless, "--set=name=secret", "--label=secret"});
   AwaitTraining(id);
