@@ -17,7 +17,7 @@ ODD_NAME = "if(x < 0, u, 2*u)"
 
 @pytest.fixture(scope="module")
 def models(cli, tmp_path_factory):
-    """Folders of results by their variables. Each model is the sum of those, and x and y have a hole."""
+    """Folders of results by their variables. Each model is their sum, and x and y have a hole."""
     folder = tmp_path_factory.mktemp("models")
     for variables in ["x", "xy", "xyzt"]:
         problem = {

@@ -37,7 +37,8 @@ def test_points_broadcast_and_unknowns_unpack(plate):
     np.testing.assert_allclose(u, 1.5 * x * y, atol=1e-10)
     np.testing.assert_allclose(v, x + y, atol=1e-10)
     assert values.v is v
-    assert plate.eval("u_xy", "v", x=1, y=1, **{"\N{GREEK PHI SYMBOL}": 1}) == pytest.approx((2, 2))
+    other_phi = {"\N{GREEK PHI SYMBOL}": 1}
+    assert plate.eval("u_xy", "v", x=1, y=1, **other_phi) == pytest.approx((2, 2))
     assert plate.eval("u_x", 1, 2, 0) == pytest.approx(2)
     with pytest.raises(pinnion.BadInput, match="each variable once"):
         plate(1, 1, 1, x=1)
