@@ -36,7 +36,8 @@ Points Thin(const Points& pool, int64_t per_patch, const at::Tensor& squares, in
 }
 
 // Moves every `every`-th point by `approach(points, row, factor)`, with a factor that is even in
-// its logarithm down to `depth`, if it then stays in the region.
+// its logarithm down to `depth`, if it then stays in the region. `every` must be odd, since Sobol
+// points a power of two apart share a strip, which would be left empty.
 template <class Approach>
 void Grade(const problem::Problem& problem, const problem::Region& region, int every, double depth,
            std::mt19937_64& random, Approach approach, Points& points) {
@@ -98,7 +99,7 @@ void GradeToPointConditions(const problem::Problem& problem, const problem::Regi
     for (int d = 0; d < place.size(); ++d)
       moved.column(d)[k] = std::lerp(place[d], moved.column(d)[k], factor);
   };
-  Grade(problem, region, 16, 1e-3, random, approach, points);
+  Grade(problem, region, 17, 1e-3, random, approach, points);
 }
 
 bool HasChoice(const problem::Region& region) {

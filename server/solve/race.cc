@@ -13,7 +13,9 @@ namespace pinnion::solve {
 namespace {
 
 // The steps of each round. The worse half drops out after each.
-constexpr std::array kRounds = {20, 25, 25};
+constexpr std::array kRounds = {20, 25, 25, 35};
+// A deep network finds a front late, and then overtakes. So two go on while the loss is above this.
+constexpr double kUndecided = 1e-7;
 
 // Each network is trained under its own term weights, so all are judged under those of one more.
 std::vector<std::vector<double>> CommonWeights(const Job& job, const Runner& runner) {
@@ -180,7 +182,8 @@ absl::Status Race(const Job& job, const Heat& heat, at::Device device, train::Ru
       if (lane.score < good_enough) break;
     }
     std::ranges::stable_sort(lanes, {}, &Lane::score);
-    lanes.resize((lanes.size() + 1) / 2);
+    const size_t least = lanes.front().score > kUndecided ? 2 : 1;
+    lanes.resize(std::max((lanes.size() + 1) / 2, std::min(least, lanes.size())));
     // One that is a hundred times further off than the leader does not catch up.
     std::erase_if(lanes,
                   [most = 1e4 * lanes.front().score](const Lane& l) { return l.score > most; });

@@ -21,6 +21,12 @@ constexpr double kSpread = 1e-2;
 // the network's residual is large. With a pool of 4, a shock loses a digit.
 constexpr double kRowsPerWeight = 3;
 constexpr int kPool = 32;
+// The share of the time left that one round may be planned to take.
+constexpr double kLastRound = 0.85;
+constexpr double kQrCost = 2.2;  // In fits by Cholesky.
+
+// Of training before a fit: about half as long as both its factorizations take.
+double Steps(int anchors) { return anchors > 0 ? std::max(30.0, 1.5 * std::pow(anchors, 3)) : 60; }
 
 // The network expanded about `anchors` sets of weights, and fitted by one factorization a window.
 absl::StatusOr<Trainee> FitExpansion(train::Run& run, const Trainee& network, int anchors,
@@ -136,10 +142,16 @@ std::string Refinement::Done() {
   return noisy() && error <= leader_.Noise() / 10 ? "reached the noise of the data" : "";
 }
 
-// A round's fits take about as long as this many steps, until one has been timed.
+// Until a fit has been timed, the damped one is taken to cost so many steps.
 double Refinement::FitSeconds(int anchors) const {
-  if (fit_weights_ == 0) return 5 * std::pow(anchors, 3) * runner_.step_seconds;
-  return fit_seconds_ * std::pow(anchors * Weights() / fit_weights_, 2.8);
+  const double damped = fit_weights_ == 0
+                            ? 1.7 * std::pow(anchors, 3) * runner_.step_seconds
+                            : fit_seconds_ * std::pow(anchors * Weights() / fit_weights_, 2.8);
+  return damped * (undamped_leads_ ? kQrCost : rest_ > 0 ? 1 : 1 + kQrCost);
+}
+
+double Refinement::RoundSeconds(int anchors) const {
+  return Steps(anchors) * runner_.step_seconds + FitSeconds(anchors);
 }
 
 // Keeps time back for the fits, and for the inspection at the end.
@@ -151,6 +163,12 @@ void Refinement::Reserve(int anchors) {
 int Refinement::Anchors() {
   Reserve(0);
   int anchors = std::min<int64_t>(std::lround(size_ / Weights()), most_weights_ / Weights());
+  // With no time for a larger round after this one, this one takes what there is.
+  while (anchors >= 2 && (anchors + 1) * Weights() <= most_weights_ &&
+         3.5 * RoundSeconds(anchors) > run_.remaining() &&
+         RoundSeconds(anchors + 1) < kLastRound * run_.remaining()) {
+    ++anchors;
+  }
   while (anchors > 2 && FitSeconds(anchors) > 0.6 * run_.remaining()) --anchors;
   return anchors >= 2 && FitSeconds(anchors) < run_.remaining() ? anchors : 0;
 }
@@ -159,7 +177,7 @@ int Refinement::Anchors() {
 void Refinement::MaybeGrow() {
   const int64_t weights = Weights();
   if (!job_.spec.model().has_race() || size_ < (stalled_ ? 3.5 : 4.5) * weights ||
-      4.5 * weights > most_weights_ || FitSeconds(3) > 0.3 * run_.remaining()) {
+      4.5 * weights > most_weights_ || 2.8 * RoundSeconds(3) > kLastRound * run_.remaining()) {
     return;
   }
   const std::vector<int>& widths = Network().architecture.networks.front().widths;
@@ -173,11 +191,11 @@ void Refinement::MaybeGrow() {
   runner_.step_seconds *= std::pow(static_cast<double>(Weights()) / weights, 2.5);
 }
 
-// For about half as long as the fits that follow will take, and longer when they stop gaining.
+// It takes longer when the fits stop gaining.
 absl::Status Refinement::Train(int anchors) {
   run_.phase = "training " + Describe(Network().architecture, std::ssize(runner_.trainee.windows));
   Reserve(anchors);
-  double steps = (anchors > 0 ? std::max(30.0, 1.5 * std::pow(anchors, 3)) : 60) * (1 << idle_);
+  double steps = Steps(anchors) * (1 << idle_);
   if (steps * runner_.step_seconds >= run_.remaining()) {
     // Every window gets its share of the time that is left.
     steps = run_.remaining() / runner_.step_seconds;
@@ -190,27 +208,38 @@ absl::Status Refinement::Train(int anchors) {
   return status;
 }
 
-double Refinement::Fit(int anchors, double damping) {
+double Refinement::Fit(int anchors, bool damped) {
+  const at::ScalarType type = Network().weights.scalar_type();
+  const double cost = damped ? 1 : kQrCost;
+  if (fit_weights_ == anchors * Weights() && !run_.StopReason(cost * fit_seconds_).empty()) {
+    return HUGE_VAL;
+  }
+  const double begin = run_.seconds();
+  const absl::StatusOr<Trainee> expansion = FitExpansion(
+      run_, runner_.trainee, anchors,
+      damped ? 2 * DampedSolver::CholeskyFloor(type) : std::pow(DampedSolver::Floor(type), 0.78));
   // One that leaves the terms' domain is simply not kept.
-  const absl::StatusOr<Trainee> expansion = FitExpansion(run_, runner_.trainee, anchors, damping);
-  return expansion.ok() ? leader_.OfferExpansion(*expansion) : HUGE_VAL;
+  const double loss = expansion.ok() ? leader_.OfferExpansion(*expansion) : HUGE_VAL;
+  fit_seconds_ = (run_.seconds() - begin) / cost;
+  fit_weights_ = anchors * Weights();
+  return loss;
 }
 
 // A damped fit by Cholesky, then one by QR with almost none. The second gains digits on a smooth
-// solution, but goes wild between the points near a singularity; then it is tried less often.
+// solution, and then goes alone. Near a singularity it goes wild between the points, and rests.
 void Refinement::Expand(int anchors) {
   run_.phase = absl::StrCat("expanding about ", anchors, " anchors");
-  const at::ScalarType type = Network().weights.scalar_type();
-  const double begin = run_.seconds();
-  const double damped = Fit(anchors, 2 * DampedSolver::CholeskyFloor(type));
-  if (!Done().empty() || !run_.StopReason().empty()) return;
-  double share = 3;  // Of the time that both would have taken.
-  if (damped < leader_.network_loss() / 4 && --rest_ < 0) {
-    if (Fit(anchors, std::pow(DampedSolver::Floor(type), 0.78)) > damped) rest_ = ++wild_fits_;
-    share = 1;
+  if (undamped_leads_) {
+    const double before = leader_.loss();
+    const double undamped = Fit(anchors, false);
+    if (undamped > before / 4 && Done().empty()) undamped_leads_ = undamped < Fit(anchors, true);
+    return;
   }
-  fit_seconds_ = share * (run_.seconds() - begin);
-  fit_weights_ = anchors * Weights();
+  const double damped = Fit(anchors, true);
+  if (!(damped < leader_.network_loss() / 4) || !Done().empty() || --rest_ >= 0) return;
+  const double undamped = Fit(anchors, false);
+  undamped_leads_ = undamped < damped / 3;
+  if (undamped > 10 * damped) rest_ = ++wild_fits_;
 }
 
 }  // namespace pinnion::solve

@@ -39,11 +39,12 @@ class Refinement {
   int64_t Weights() const { return Network().weights.size(0); }
   std::string Done();
   double FitSeconds(int anchors) const;
+  double RoundSeconds(int anchors) const;
   void Reserve(int anchors);
   int Anchors();
   void MaybeGrow();
   absl::Status Train(int anchors);
-  double Fit(int anchors, double damping);
+  double Fit(int anchors, bool damped);
   void Expand(int anchors);
 
   const Job& job_;
@@ -57,9 +58,10 @@ class Refinement {
   int idle_ = 0;                // Rounds at the largest size that have gained little.
   bool stalled_ = false;
   bool out_of_time_ = false;
-  int wild_fits_ = 0;  // How often the undamped fit was the worse.
-  int rest_ = 0;       // Rounds until it is tried again.
-  double fit_seconds_ = 0;
+  bool undamped_leads_ = false;
+  int wild_fits_ = 0;       // How often the undamped fit was far the worse.
+  int rest_ = 0;            // Rounds until it is tried again.
+  double fit_seconds_ = 0;  // Of the last fit, had it been damped.
   double fit_weights_ = 0;
 };
 
