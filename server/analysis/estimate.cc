@@ -120,6 +120,11 @@ class ErrorSolver {
     basis_ = basis;
     system.terms = loss::Linearize(problem, system.model, system.batch);
     for (problem::Term& term : system.terms.problem.terms) term.weight = 1;
+    // A march has balanced each window already, and a spectral basis fits it under any weights.
+    if (effort_.spectral && trainee_.windows[w].piece.side != 0) {
+      system.weights = system.standard = trainee_.windows[w].term_weights;
+      return system;
+    }
     loss::Batch few;
     for (const Points& points : system.terms.batch)
       few.push_back(loss::Spread(points, effort_.spectral ? 24 : 128));

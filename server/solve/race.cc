@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "server/analysis/error_basis.h"
 #include "server/loss/linearized.h"
 #include "server/loss/scales.h"
 #include "server/optim/gauss_newton.h"
 #include "server/solve/integrate.h"
 #include "server/solve/march.h"
+#include "server/solve/survey.h"
 
 namespace pinnion::solve {
 namespace {
@@ -104,6 +106,11 @@ struct Lane {
   absl::Status status;
 };
 
+bool IsOffScale(const Job& job, const Lane& lane) {
+  return job.spec.scaling() == v1::SCALING_AUTO &&
+         Rescale(job.problem, lane.runner.trainee.models, {.error = 1}).has_value();
+}
+
 // Solves the problem that the guesses pose, without its data, and gives the loss on fresh points.
 double SolveForward(const Job& job, train::Run& run, Lane& lane) {
   Runner held = lane.runner;  // It shares the weights.
@@ -182,7 +189,10 @@ absl::Status Race(const Job& job, const Heat& heat, at::Device device, train::Ru
       if (lane.score < good_enough) break;
     }
     std::ranges::stable_sort(lanes, {}, &Lane::score);
-    const size_t least = lanes.front().score > kUndecided ? 2 : 1;
+    const bool forward = !analysis::HasData(job.problem) && !job.problem.fields.back().fit;
+    // The race will be run again with other scales.
+    if (forward && IsOffScale(job, lanes.front())) break;
+    const size_t least = forward && lanes.front().score > kUndecided ? 2 : 1;
     lanes.resize(std::max((lanes.size() + 1) / 2, std::min(least, lanes.size())));
     // One that is a hundred times further off than the leader does not catch up.
     std::erase_if(lanes,
