@@ -40,7 +40,7 @@ check() {
   ended=$(as_ada submit $decay)
   as_ada watch "$ended" >/dev/null
   events=$(events "$ended")
-  as_ada fetch "$ended" --out "$scratch/$kind-before" >/dev/null
+  as_ada fetch "$ended" --out "$scratch/$kind-before/out" >/dev/null
   long=$(as_ada submit $decay "$endless")
   await shows "$long" "$checkpointed"
   start "$kind-submits" keep_submitting "$kind"
@@ -57,7 +57,7 @@ check() {
   processes=($!)
 
   # Her token came back too.
-  as_ada fetch "$ended" --out "$scratch/$kind-after" >/dev/null
+  as_ada fetch "$ended" --out "$scratch/$kind-after/out" >/dev/null
   diff -r "$scratch/$kind"-{before,after}
   expect "$kind: a job that had ended has the same files and events" "$events" "$(events "$ended")"
 
