@@ -51,7 +51,7 @@ class ErrorSolver {
         trainee_(trainee),
         effort_(effort),
         seed_(loss::Mix(effort.seed, 1)),
-        count_(problem.fields.size() > 4 ? 256 : 1024),
+        count_(problem.fields.size() > 4 || effort.spectral ? 256 : 1024),
         points_(TestPoints(problem, count_ * std::min<int64_t>(trainee.models.size(), 4), seed_)),
         errors_(at::zeros({std::ssize(points_), points_.front().count}, at::kDouble)),
         misfits_(problem.fields.size()),
@@ -140,7 +140,7 @@ class ErrorSolver {
   // On many even points, since a polynomial's grid may step over a narrow source.
   void MeasureMisfit(int w, const System& system, loss::Loss& loss) {
     const train::Window& window = trainee_.windows[w];
-    loss.SetPoints(train::FreshPoints(trainee_, w, effort_.spectral ? 2048 : 8192), system.weights);
+    loss.SetPoints(train::FreshPoints(trainee_, w, effort_.spectral ? 1024 : 8192), system.weights);
     const std::vector<double> shares = loss.Shares(system.model.weights);
     for (int t = 0; t < shares.size(); ++t) {
       estimate_.fresh_loss += shares[t] * window.term_weights[t] / system.weights[t];

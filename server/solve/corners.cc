@@ -170,7 +170,7 @@ std::vector<Corner> Candidates(const Problem& problem, std::span<const double> s
 
 }  // namespace
 
-bool AddClashes(const Problem& problem, model::Architecture& architecture) {
+bool AddKnownCorners(const Problem& problem, model::Architecture& architecture) {
   bool added = false;
   for (const Corner& corner : RoughStarts(problem, architecture.shift, 1e-3)) {
     added |= AddCorner(corner, architecture);

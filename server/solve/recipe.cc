@@ -91,7 +91,7 @@ class Recipe {
     if (earlier.empty()) {
       const Entrant& wavy = heat.entrants[heat.entrants.size() > 1];
       design_ = SurveyConstants(job_, wavy, device_, run_);
-      if (job_.spec.model().has_race()) AddClashes(job_.problem, design_);
+      if (job_.spec.model().has_race()) AddKnownCorners(job_.problem, design_);
       heat = FirstHeat(job_, design_);
       status = Race(job_, heat, device_, run_, winner);
     } else {

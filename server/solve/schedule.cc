@@ -14,7 +14,8 @@ namespace {
 
 using analysis::Estimate;
 
-// Each stage trains the time windows in turn. Only an earlier job's model has more than one.
+// Each stage trains the time windows outward from the initial instant. Only an earlier job's model
+// has more than one.
 class Schedule {
  public:
   Schedule(const Job& job, train::Run& run, Record& record, train::Trainee trainee)
@@ -38,9 +39,9 @@ class Schedule {
   void Persist(const Place& place) {
     place.Keep("trainee", trainee_);
     place.Keep("stage", stage_);
-    place.Keep("window", window_);
+    place.Keep("window", turn_);
     place.Keep("loss_to_beat", loss_to_beat_);
-    place.Require(stage_ >= 0 && window_ >= 0 && window_ < trainee_.windows.size(), "window");
+    place.Require(stage_ >= 0 && turn_ >= 0 && turn_ < trainee_.windows.size(), "window");
     if (stage_ >= stages_) return;
     position_.Persist(place.Under("position"));
     Optimizer().Persist(place.Under("optimizer"));
@@ -49,8 +50,9 @@ class Schedule {
  private:
   bool scheduled() const { return !job_.spec.schedule().empty(); }
   bool hurried() const { return job_.spec.stop().has_seconds() && job_.spec.stop().seconds() < 15; }
-  const model::Model& model() const { return trainee_.models[window_]; }
-  bool in_last_window() const { return window_ + 1 == trainee_.windows.size(); }
+  int window() const { return trainee_.Order()[turn_]; }
+  const model::Model& model() const { return trainee_.models[window()]; }
+  bool in_last_window() const { return turn_ + 1 == trainee_.windows.size(); }
 
   bool EndsJob(const std::string& ending) const {
     return ending.starts_with("reached stop.") || run_.cancelled();
@@ -92,8 +94,9 @@ class Schedule {
 
   train::Course Course() {
     const optim::StageTraits traits = Traits();
-    train::Course course = ChoosePoints(job_.spec.points(), trainee_.windows[window_].piece.problem,
-                                        model().architecture, traits.uses_jacobian);
+    train::Course course =
+        ChoosePoints(job_.spec.points(), trainee_.windows[window()].piece.problem,
+                     model().architecture, traits.uses_jacobian);
     course.minibatch = traits.batch;
     course.limits = {WindowSeconds(), traits.steps.value_or(course.limits.steps)};
     if (!scheduled()) {
@@ -106,16 +109,16 @@ class Schedule {
 
   absl::StatusOr<std::string> RunStage() {
     record_.Begin(Traits().name);
-    for (;; ++window_) {
+    for (;; ++turn_) {
       absl::StatusOr<std::string> ending =
-          train::Descend(run_, trainee_, window_, Optimizer(), Course(), position_);
+          train::Descend(run_, trainee_, window(), Optimizer(), Course(), position_);
       const bool over = !ending.ok() || EndsJob(*ending) || in_last_window();
       const bool whole = trainee_.windows.size() == 1;
       if (over) record_.End(trainee_, ending, whole ? optimizer_->state() : optim::State());
       optimizer_.reset();  // Its factor is freed before the estimate makes one.
       position_ = {};
       if (!over) continue;
-      window_ = 0;
+      turn_ = 0;
       return ending;
     }
   }
@@ -159,7 +162,7 @@ class Schedule {
   const int stages_;
   const bool linear_;  // A polynomial's fit, which one step solves.
   int stage_ = 0;
-  int window_ = 0;
+  int turn_ = 0;
   train::Position position_;
   std::unique_ptr<optim::Optimizer> optimizer_;
   std::optional<double> loss_to_beat_;
