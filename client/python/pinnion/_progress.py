@@ -24,7 +24,7 @@ class Training:
     """Shows how near a job is to the first of its limits."""
 
     def __init__(self, shown: bool | None, private: bool) -> None:
-        layout = "{percentage:3.0f}%|{bar}| {elapsed} {desc}"
+        layout = "{percentage:3.0f}%|{bar:12}| {elapsed} {desc}"
         self._bar = bar(shown, total=1.0, desc="starting", bar_format=layout)
         self._private = private
         self._job = job_pb2.Job()
