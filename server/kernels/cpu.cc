@@ -21,26 +21,59 @@ namespace hn = hwy::HWY_NAMESPACE;
 #undef PINNION_KERNEL
 #define PINNION_KERNEL HWY_INLINE
 
+#define PINNION_UNROLL _Pragma("GCC unroll 8")
+
+// Two vectors at a time halve the cost of reading the jets' rules, and hide each other's latency.
 template <class T>
 struct Lanes {
   using Tag = hn::CappedTag<T, kLanes>;
-  using V = hn::Vec<Tag>;
+  static constexpr int kWidth = hn::MaxLanes(Tag());
+  static constexpr int kVectors = kWidth < kLanes ? 2 : 1;
 
-  static HWY_INLINE V Load(const T* from) { return hn::LoadU(Tag(), from); }
-  static HWY_INLINE void Store(V v, T* to) { hn::StoreU(v, Tag(), to); }
-  static HWY_INLINE V Set(double x) { return hn::Set(Tag(), static_cast<T>(x)); }
-  static HWY_INLINE void SinCos(V x, V& sin, V& cos) { hn::SinCos(Tag(), x, sin, cos); }
-  static HWY_INLINE V Tanh(V x) { return hn::Tanh(Tag(), x); }
+#define PINNION_EACH(vector)                               \
+  V result;                                                \
+  PINNION_UNROLL                                           \
+  for (int j = 0; j < kVectors; ++j) result.v[j] = vector; \
+  return result
+
+  struct V {
+    hn::Vec<Tag> v[kVectors];
+
+    HWY_INLINE V operator+(const V& b) const { PINNION_EACH(v[j] + b.v[j]); }
+    HWY_INLINE V operator-(const V& b) const { PINNION_EACH(v[j] - b.v[j]); }
+    HWY_INLINE V operator*(const V& b) const { PINNION_EACH(v[j] * b.v[j]); }
+  };
+
+  static HWY_INLINE V Load(const T* from) { PINNION_EACH(hn::LoadU(Tag(), from + j * kWidth)); }
+  static HWY_INLINE V Set(double x) { PINNION_EACH(hn::Set(Tag(), static_cast<T>(x))); }
+  static HWY_INLINE V Tanh(const V& x) { PINNION_EACH(hn::Tanh(Tag(), x.v[j])); }
+#undef PINNION_EACH
+
+  static HWY_INLINE void Store(const V& x, T* to) {
+    PINNION_UNROLL
+    for (int j = 0; j < kVectors; ++j) hn::StoreU(x.v[j], Tag(), to + j * kWidth);
+  }
+  static HWY_INLINE void SinCos(const V& x, V& sin, V& cos) {
+    PINNION_UNROLL
+    for (int j = 0; j < kVectors; ++j) hn::SinCos(Tag(), x.v[j], sin.v[j], cos.v[j]);
+  }
 };
 
 #include "server/kernels/pointwise.inc"
 
 // `k` is a copy, which no store can alias, so its fields stay in registers.
 template <class T, class K>
-void Loop(const K k) {
-  const int64_t lanes = hn::Lanes(typename Lanes<T>::Tag());
-  for (int64_t row = 0; row < k.rows; ++row) {
-    for (int64_t point = 0; point < k.points; point += lanes) At<T>(k, row, point);
+HWY_NOINLINE void Loop(const K k) {
+  constexpr int64_t kStep = Lanes<T>::kWidth * Lanes<T>::kVectors;
+  if constexpr (std::is_same_v<K, Multiply>) {
+    // The inputs at these points stay in the first cache for all bands.
+    for (int64_t point = 0; point < k.points; point += kStep) {
+      for (int64_t row = 0; row < k.rows; ++row) At<T>(k, row, point);
+    }
+  } else {
+    for (int64_t row = 0; row < k.rows; ++row) {
+      for (int64_t point = 0; point < k.points; point += kStep) At<T>(k, row, point);
+    }
   }
 }
 
@@ -49,6 +82,7 @@ void RunJets(const Kernel& kernel) {
   if (const auto* k = std::get_if<Activate>(&kernel)) Loop<T>(*k);
   if (const auto* k = std::get_if<Adjoint>(&kernel)) Loop<T>(*k);
   if (const auto* k = std::get_if<Outer>(&kernel)) Loop<T>(*k);
+  if (const auto* k = std::get_if<Multiply>(&kernel)) Loop<T>(*k);
 }
 
 HWY_FLATTEN void RunTape(const Evaluate& k) {
@@ -70,16 +104,7 @@ namespace pinnion::kernels {
 
 HWY_EXPORT(Run);
 
-#ifdef PINNION_CUDA
-void LaunchCuda(const Kernel& kernel, bool float32);
-#endif
-
-void Launch(const Target& target, const Kernel& kernel) {
-#ifdef PINNION_CUDA
-  if (target.cuda) return LaunchCuda(kernel, target.float32);
-#endif
-  HWY_DYNAMIC_DISPATCH(Run)(kernel, target.float32);
-}
+void LaunchCpu(const Kernel& kernel, bool float32) { HWY_DYNAMIC_DISPATCH(Run)(kernel, float32); }
 
 }  // namespace pinnion::kernels
 #endif

@@ -8,6 +8,7 @@ namespace pinnion::kernels {
 namespace {
 
 #define PINNION_KERNEL __device__ __forceinline__
+#define PINNION_UNROLL _Pragma("unroll")
 
 template <class T>
 struct Lanes {
@@ -33,25 +34,26 @@ PINNION_KERNEL void At(const Evaluate& k, int64_t /*row*/, int64_t point) {
   math::Run<1>(k.code, k.count, k.registers + point, k.points);
 }
 
+constexpr int kBlock = 128;
+
 template <class T, class K>
-__global__ void Each(const K k, int64_t threads) {
-  const int64_t thread = blockIdx.x * static_cast<int64_t>(blockDim.x) + threadIdx.x;
-  if (thread < threads) At<T>(k, thread / k.points, thread % k.points);
+__global__ void __launch_bounds__(kBlock) Each(const K k, unsigned blocks_per_row) {
+  const int64_t point = int64_t{blockIdx.x % blocks_per_row} * kBlock + threadIdx.x;
+  if (point < k.points) At<T>(k, blockIdx.x / blocks_per_row, point);
 }
 
 template <class K>
-int64_t Threads(const K& k) {
-  return k.rows * k.points;
+int64_t Rows(const K& k) {
+  return k.rows;
 }
-int64_t Threads(const Evaluate& k) { return k.points; }
+int64_t Rows(const Evaluate&) { return 1; }
 
 template <class T, class K>
 void Start(const K& k) {
-  constexpr int kBlock = 256;
-  const int64_t threads = Threads(k);
-  if (threads == 0) return;
-  const auto blocks = static_cast<unsigned>((threads + kBlock - 1) / kBlock);
-  Each<T><<<blocks, kBlock, 0, c10::cuda::getCurrentCUDAStream()>>>(k, threads);
+  const auto blocks_per_row = static_cast<unsigned>((k.points + kBlock - 1) / kBlock);
+  const auto blocks = static_cast<unsigned>(Rows(k) * blocks_per_row);
+  if (blocks == 0) return;
+  Each<T><<<blocks, kBlock, 0, c10::cuda::getCurrentCUDAStream()>>>(k, blocks_per_row);
   C10_CUDA_KERNEL_LAUNCH_CHECK();
 }
 

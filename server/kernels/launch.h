@@ -7,14 +7,13 @@
 #include <cstdint>
 #include <variant>
 
+#include "server/kernels/activation.h"
 #include "server/math/instruction.h"
 
 namespace pinnion::kernels {
 
 // Every count of points is a multiple of this, the widest vector of any target.
 inline constexpr int kLanes = 16;
-
-enum class Activation { kTanh, kSin };
 
 struct JetProduct {
   int left;
@@ -71,6 +70,24 @@ struct Outer {
   void* out;
 };
 
+// out = matrix * in, or that added to out. BLAS would spend longer on repacking a narrow layer's
+// arrays than on multiplying them.
+struct Multiply {
+  // So many sums of two vectors each, and their factors, fill the registers.
+  static constexpr int kBand = 6;
+
+  int64_t rows;  // Bands of outputs.
+  int64_t points;
+  int64_t outputs;
+  int64_t inputs;
+  int64_t output_stride;  // Of the matrix.
+  int64_t input_stride;
+  bool add;
+  const void* matrix;
+  const void* in;
+  void* out;
+};
+
 // Runs a tape on float64 registers [registers, points].
 struct Evaluate {
   int64_t points;
@@ -79,7 +96,7 @@ struct Evaluate {
   double* registers;
 };
 
-using Kernel = std::variant<Activate, Adjoint, Outer, Evaluate>;
+using Kernel = std::variant<Activate, Adjoint, Outer, Multiply, Evaluate>;
 
 struct Target {
   bool cuda = false;
@@ -88,5 +105,8 @@ struct Target {
 
 // On the CPU it runs on the calling thread; on the GPU, on LibTorch's current stream.
 void Launch(const Target& target, const Kernel& kernel);
+
+void LaunchCpu(const Kernel& kernel, bool float32);
+void LaunchCuda(const Kernel& kernel, bool float32);  // Only in a build with CUDA.
 
 }  // namespace pinnion::kernels

@@ -1,6 +1,6 @@
 // The logic of every jet kernel, written once. A backend includes this file inside its own
-// namespace, after defining PINNION_KERNEL and `Lanes<T>`: a number type V with + - *, and Load,
-// Store, Set, SinCos and Tanh.
+// namespace, after defining PINNION_KERNEL, PINNION_UNROLL and `Lanes<T>`: a number type V with
+// + - *, and Load, Store, Set, SinCos and Tanh.
 
 // One point's (or vector's) coefficients in a jet array.
 template <class T>
@@ -127,4 +127,30 @@ PINNION_KERNEL void At(const Outer& k, int64_t row, int64_t point) {
     sum = sum + L::Load(left + c) * L::Load(right + c);
   }
   L::Store(sum, static_cast<T*>(k.out) + row * k.out_stride + point);
+}
+
+template <class T, int Count>
+PINNION_KERNEL void MultiplyRows(const Multiply& k, int64_t first, int64_t point) {
+  using L = Lanes<T>;
+  const T* column = static_cast<const T*>(k.matrix) + first * k.output_stride;
+  const T* in = static_cast<const T*>(k.in) + point;
+  T* out = static_cast<T*>(k.out) + first * k.points + point;
+  typename L::V sums[Count];
+  PINNION_UNROLL
+  for (int o = 0; o < Count; ++o) sums[o] = k.add ? L::Load(out + o * k.points) : L::Set(0);
+  for (int64_t i = 0; i < k.inputs; ++i, in += k.points, column += k.input_stride) {
+    const auto x = L::Load(in);
+    PINNION_UNROLL
+    for (int o = 0; o < Count; ++o) sums[o] = sums[o] + L::Set(column[o * k.output_stride]) * x;
+  }
+  PINNION_UNROLL
+  for (int o = 0; o < Count; ++o) L::Store(sums[o], out + o * k.points);
+}
+
+template <class T>
+PINNION_KERNEL void At(const Multiply& k, int64_t row, int64_t point) {
+  int64_t first = row * Multiply::kBand;
+  if (first + Multiply::kBand <= k.outputs) return MultiplyRows<T, Multiply::kBand>(k, first, point);
+  for (; first + 2 <= k.outputs; first += 2) MultiplyRows<T, 2>(k, first, point);
+  if (first < k.outputs) MultiplyRows<T, 1>(k, first, point);
 }

@@ -3,12 +3,16 @@
 #include <ATen/ops/empty.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace pinnion::loss {
 namespace {
 
 using kernels::kLanes;
 using Role = model::Pass::Role;
+
+// Points in a chunk, and so in a block of a Jacobian. They are enough to fill any GPU.
+constexpr int64_t kMostOnGpu = 1 << 15;
 
 int64_t Ceil(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
@@ -27,14 +31,14 @@ std::vector<problem::Formula> Residuals(const problem::Problem& problem,
   return residuals;
 }
 
-int64_t ChunkSize(int64_t points, int64_t coefficients, int64_t numbers, bool cuda, int threads) {
+int64_t ChunkSize(int64_t points, int64_t coefficients, int64_t numbers, bool cuda, int lanes) {
   // A GPU wants all that fits. A core wants its L2 cache's worth, but a wide layer's product
   // needs a few hundred columns to pay for packing the weights.
-  const int64_t most = cuda ? (int64_t{1} << 27) / numbers
+  const int64_t most = cuda ? std::min((int64_t{1} << 27) / numbers, kMostOnGpu)
                             : std::max((int64_t{1} << 16) / numbers,
                                        std::min(512 / coefficients, (int64_t{1} << 21) / numbers));
   const int64_t chunks = Ceil(points, std::max<int64_t>(most, kLanes));
-  const int64_t even = chunks == 1 ? 1 : Ceil(chunks, threads) * threads;
+  const int64_t even = chunks == 1 || cuda ? chunks : Ceil(chunks, lanes) * lanes;
   const int64_t vectors = Ceil(Ceil(points, even), kLanes);
   // A stride of a large power of two would put a jet's coefficients in one cache set.
   return (vectors + (vectors % 16 == 0 ? 1 : 0)) * kLanes;
@@ -51,28 +55,33 @@ int64_t NumbersPerPoint(const model::Architecture& architecture, int64_t coeffic
 }
 
 Group::Group(const problem::Problem& problem, int region, const model::Architecture& architecture,
-             const Weights& anchors, const at::TensorOptions& options, int threads)
+             const Weights& anchors, const at::TensorOptions& options, int lanes)
     : architecture_(architecture),
       anchors_(anchors),
       options_(options),
-      threads_(threads),
+      lanes_(lanes),
       region_(region),
       terms_(TermsOf(problem, region)),
       program_(problem.regions[region], Residuals(problem, terms_), architecture, options.device()),
       registers_(program_.Compiled(Program::Output::kFeatures).registers),
       columns_(at::empty({0, 0, 0}, at::kDouble)) {}
 
-void Group::SetPoints(const problem::Points& points, std::span<const double> factors) {
-  points_ = points.count;
+bool Group::SetPoints(const problem::Points& points, std::span<const double> factors) {
+  const int64_t rows = Rows(std::exchange(points_, points.count));
   const int64_t coefficients = program_.sites() * program_.table().size;
   const int64_t numbers = NumbersPerPoint(architecture_, coefficients) +
                           std::max(registers_, program_.terms() * program_.values());
   const int64_t size = ChunkSize(std::max<int64_t>(points_, 1), coefficients, numbers,
-                                 options_.device().is_cuda(), threads_);
+                                 options_.device().is_cuda(), lanes_);
   const bool resized = size != chunk_size() || Ceil(points_, size) != chunks();
 
-  const at::Tensor host =
-      at::empty({Ceil(points_, size), program_.first_value(), size}, at::kDouble);
+  if (resized) {
+    columns_ =
+        at::empty({Ceil(points_, size), program_.first_value(), size}, options_.dtype(at::kDouble));
+    DropChunks();
+  }
+
+  const at::Tensor host = columns_.is_cpu() ? columns_ : at::empty(columns_.sizes(), at::kDouble);
   double* out = host.data_ptr<double>();
   for (int64_t first = 0; first < points_; first += size) {
     const int64_t count = std::min(size, points_ - first);
@@ -85,20 +94,21 @@ void Group::SetPoints(const problem::Points& points, std::span<const double> fac
       out = std::fill_n(std::fill_n(out, count, factors[t]), size - count, 0.0);
     }
   }
-  columns_ = host.to(options_.device());
-  if (resized) DropChunks();
+  if (!columns_.is_cpu()) columns_.copy_(host, /*non_blocking=*/true);
+  return resized || rows != Rows(points_);
 }
 
-void Group::Prepare(Program::Output output) {
+bool Group::Prepare(Program::Output output) {
   const int needed = program_.Compiled(output).registers;
-  if (needed <= registers_) return;
+  if (needed <= registers_) return false;
   registers_ = needed;
   DropChunks();
+  return true;
 }
 
 void Group::DropChunks() {
-  plain_ = std::vector<std::unique_ptr<Chunk>>(threads_);
-  tangent_ = std::vector<std::unique_ptr<Chunk>>(threads_);
+  plain_ = std::vector<std::unique_ptr<Chunk>>(lanes_);
+  tangent_ = std::vector<std::unique_ptr<Chunk>>(lanes_);
   kept_.resize(chunks());
   // A Hessian's kept passes outlive the compiling of another tape.
   for (auto& chunk : kept_) {
@@ -114,8 +124,8 @@ Chunk& Group::Make(std::unique_ptr<Chunk>& slot, Role role) {
   return *slot;
 }
 
-Chunk& Group::Scratch(int thread, Role role) {
-  return Make((role == Role::kTangent ? tangent_ : plain_)[thread], role);
+Chunk& Group::Scratch(int lane, Role role) {
+  return Make((role == Role::kTangent ? tangent_ : plain_)[lane], role);
 }
 
 Chunk& Group::Kept(int64_t chunk) { return Make(kept_[chunk], Role::kPrimal); }

@@ -21,14 +21,16 @@ int64_t NumbersPerPoint(const model::Architecture& architecture, int64_t coeffic
 class Group {
  public:
   Group(const problem::Problem& problem, int region, const model::Architecture& architecture,
-        const Weights& anchors, const at::TensorOptions& options, int threads);
+        const Weights& anchors, const at::TensorOptions& options, int lanes);
 
-  // `factors` multiplies the rows of each of the problem's terms.
-  void SetPoints(const problem::Points& points, std::span<const double> factors);
+  // `factors` multiplies the rows of each of the problem's terms. True if any array has moved, or
+  // the rows are no longer as many.
+  bool SetPoints(const problem::Points& points, std::span<const double> factors);
 
-  // Compiles the tape and makes room for it. Only then may threads use their chunks.
-  void Prepare(Program::Output output);
-  Chunk& Scratch(int thread, model::Pass::Role role = model::Pass::Role::kPlain);
+  // Compiles the tape and makes room for it. Only then may lanes use their chunks. True if
+  // any array has moved.
+  bool Prepare(Program::Output output);
+  Chunk& Scratch(int lane, model::Pass::Role role = model::Pass::Role::kPlain);
   // One for each chunk, to keep the primal pass of a Hessian.
   Chunk& Kept(int64_t chunk);
 
@@ -46,7 +48,7 @@ class Group {
   const model::Architecture& architecture_;
   const Weights& anchors_;
   at::TensorOptions options_;
-  int threads_;
+  int lanes_;
   int region_;
   std::vector<int> terms_;
   Program program_;

@@ -3,20 +3,15 @@
 
 #include <ATen/core/Tensor.h>
 
-#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
 
-#include "server/loss/program.h"
 #include "server/model/model.h"
-#include "server/model/pass.h"
 #include "server/optim/objective.h"
 #include "server/problem/problem.h"
 
 namespace pinnion::loss {
-
-class Group;
 
 // The points of each of a problem's regions.
 using Batch = std::vector<problem::Points>;
@@ -36,6 +31,7 @@ class Loss : public optim::LeastSquares {
   optim::LinearOperator Hessian(const at::Tensor& weights) override;
   at::Tensor Residuals(const at::Tensor& weights) override;
   optim::Linearization Linearize(const at::Tensor& weights) override;
+  optim::Linearization LinearizeLeanly(const at::Tensor& weights) override;
 
   // Writes Jᵀ to `out`, [weights, rows], whose rows may be a part of a larger matrix.
   void Jacobian(const at::Tensor& weights, const at::Tensor& out);
@@ -50,28 +46,15 @@ class Loss : public optim::LeastSquares {
   // A term's part of a vector over the rows, without the padding.
   at::Tensor TermRows(const at::Tensor& rows, int term) const;
 
-  int64_t rows() const { return residuals_.size(0); }
-  int64_t evaluations() const { return evaluations_; }
+  int64_t rows() const;
+  int64_t evaluations() const;
 
  private:
-  struct Task;
-  struct Span {
-    int64_t first = 0;
-    int64_t count = 0;
-  };
-  void ForEachChunk(Program::Output output, const std::function<void(const Task&)>& work);
-  std::vector<at::Tensor> ByTerm(const at::Tensor& rows) const;
-  void Evaluate(const at::Tensor& weights);
+  class Passes;
 
-  model::Architecture architecture_;
-  std::vector<std::vector<model::Layer>> anchors_;
-  at::TensorOptions options_;
-  int threads_;
-  std::vector<std::unique_ptr<Group>> groups_;
-  std::vector<Span> spans_;  // By term.
-  at::Tensor residuals_;     // Float64. Padding rows are 0.
-  at::Tensor jacobian_;
-  int64_t evaluations_ = 0;
+  std::vector<at::Tensor> ByTerm(const at::Tensor& rows) const;
+
+  std::unique_ptr<Passes> passes_;
 };
 
 }  // namespace pinnion::loss

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "server/kernels/launch.h"
+#include "server/kernels/activation.h"
 #include "server/model/corner.h"
 #include "server/problem/problem.h"
 

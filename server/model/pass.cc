@@ -1,13 +1,32 @@
 #include "server/model/pass.h"
 
 #include <ATen/ops/empty.h>
-#include <ATen/ops/mm.h>
 
 #include <algorithm>
 
 #include "server/model/model.h"
 
 namespace pinnion::model {
+namespace {
+
+// BLAS is faster only if both sides of the matrix are longer.
+constexpr int64_t kNarrow = 64;
+
+void Multiply(const at::Tensor& matrix, const at::Tensor& in, const at::Tensor& out,
+              bool add = false) {
+  const int64_t outputs = matrix.size(0);
+  if (std::min(outputs, matrix.size(1)) > kNarrow) {
+    out.addmm_(matrix, in, /*beta=*/add ? 1 : 0);
+    return;
+  }
+  constexpr int kBand = kernels::Multiply::kBand;
+  kernels::Launch(TargetOf(out),
+                  kernels::Multiply{(outputs + kBand - 1) / kBand, out.size(1), outputs,
+                                    matrix.size(1), matrix.stride(0), matrix.stride(1), add,
+                                    matrix.data_ptr(), in.data_ptr(), out.data_ptr()});
+}
+
+}  // namespace
 
 std::vector<std::vector<Layer>> MakeLayers(const Architecture& architecture,
                                            const at::Tensor& flat) {
@@ -76,7 +95,7 @@ void Pass::Adjoint(int l, const Pass* tangent) const {
 void Pass::Forward(Layers weights) {
   for (int l = 0; l < weights.size(); ++l) {
     if (l > 0) Activate(l - 1, nullptr);
-    at::mm_out(z_[l], weights[l].matrix, input_[l]);
+    Multiply(weights[l].matrix, input_[l], z_[l]);
   }
 }
 
@@ -84,7 +103,7 @@ void Pass::Backward(Layers weights, const Visitor& visit) {
   for (int l = std::ssize(weights) - 1; l >= 0; --l) {
     visit(l, z_bar_[l], input_[l]);
     if (l == 0) break;
-    at::mm_out(y_bar_[l - 1], weights[l].backward, z_bar_[l]);
+    Multiply(weights[l].backward, z_bar_[l], y_bar_[l - 1]);
     Adjoint(l - 1, nullptr);
   }
 }
@@ -92,8 +111,9 @@ void Pass::Backward(Layers weights, const Visitor& visit) {
 void Pass::Forward(Layers weights, Layers direction, const Pass& primal) {
   for (int l = 0; l < weights.size(); ++l) {
     if (l > 0) primal.Activate(l - 1, this);
-    at::mm_out(z_[l], direction[l].matrix, primal.input_[l]);
-    if (l > 0) z_[l].addmm_(weights[l].matrix, input_[l]);  // The features have no tangent.
+    Multiply(direction[l].matrix, primal.input_[l], z_[l]);
+    // The features have no tangent.
+    if (l > 0) Multiply(weights[l].matrix, input_[l], z_[l], /*add=*/true);
   }
 }
 
@@ -102,8 +122,8 @@ void Pass::Backward(Layers weights, Layers direction, const Pass& primal, const 
     visit(l, z_bar_[l], primal.input_[l]);
     if (l == 0) break;
     visit(l, primal.z_bar_[l], input_[l]);
-    at::mm_out(y_bar_[l - 1], weights[l].backward, z_bar_[l]);
-    y_bar_[l - 1].addmm_(direction[l].backward, primal.z_bar_[l]);
+    Multiply(weights[l].backward, z_bar_[l], y_bar_[l - 1]);
+    Multiply(direction[l].backward, primal.z_bar_[l], y_bar_[l - 1], /*add=*/true);
     primal.Adjoint(l - 1, this);
   }
 }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
+#include <vector>
 
 #include "server/optim/vectors.h"
 
@@ -19,74 +21,153 @@ constexpr double kLeastGain = 1e-3;
 // A loss that keeps more than this share of another is no better.
 constexpr double kSettled = 0.5;
 
-double Squares(const at::Tensor& v) { return Dot(v, v); }
+// Scalars that a device is computing. Asking for one reads back all that are pending, at once.
+class Readings {
+ public:
+  int Add(const at::Tensor& scalar) {
+    pending_.push_back(scalar);
+    return std::ssize(values_) + std::ssize(pending_) - 1;
+  }
+  int AddSquares(const at::Tensor& v) { return Add(Inner(v, v)); }
+
+  double operator[](int index) {
+    if (index >= values_.size()) {
+      std::ranges::copy(ReadBack(std::exchange(pending_, {})), std::back_inserter(values_));
+    }
+    return values_[index];
+  }
+
+ private:
+  std::vector<at::Tensor> pending_;
+  std::vector<double> values_;
+};
+
+// What all attempts at one step share.
+struct Origin {
+  LeastSquares& objective;
+  const at::Tensor& weights;
+  at::Tensor residuals;
+  at::Tensor pulled;  // Jᵀ times the residuals.
+  Readings readings;
+};
+
+struct Trial {
+  at::Tensor step;
+  double length = 0;
+  double loss = std::numeric_limits<double>::infinity();
+  double predicted_loss = 0;
+};
+
+// The step that one factor gives, and its corrections.
+class Attempt {
+ public:
+  Attempt(Origin& origin, const DampedSolver& solver, const GaussNewton::Options& options)
+      : origin_(origin), solver_(solver), options_(options) {
+    // A GPU makes the usual corrections in less time than it takes to ask whether they are needed.
+    const int ahead = origin.weights.is_cuda() && !options.linear ? 3 : 0;
+    for (int k = 0; k < ahead && k <= options.corrections; ++k) Propose();
+  }
+
+  Trial Best() {
+    Readings& readings = origin_.readings;
+    Trial best;
+    for (int k = 0; k <= options_.corrections; ++k) {
+      if (k == candidates_.size()) Propose();
+      const Candidate& candidate = candidates_[k];
+      const double loss = readings[candidate.loss];
+      if (!(loss < best.loss)) break;
+      const bool settled = options_.linear && loss > kSettled * best.loss;
+      best = {candidate.step, std::sqrt(readings[candidate.squared_length]), loss};
+      if (settled) break;
+    }
+    best.predicted_loss = readings[predicted_loss_];
+    return best;
+  }
+
+ private:
+  struct Candidate {
+    at::Tensor step;
+    int loss, squared_length;  // Among the readings.
+  };
+
+  at::Tensor NextStep() {
+    if (candidates_.empty()) {
+      at::Tensor step = solver_.Solve(origin_.residuals, origin_.pulled);
+      first_change_ = solver_.Image(step);
+      predicted_loss_ = origin_.readings.AddSquares(origin_.residuals + first_change_);
+      return step;
+    }
+    const at::Tensor& last = candidates_.back().step;
+    if (options_.linear) return last + solver_.Solve(residuals_);
+    // What the linear model missed is taken as part of the residual at the start.
+    return solver_.Solve(residuals_ -
+                         (candidates_.size() == 1 ? first_change_ : solver_.Image(last)));
+  }
+
+  void Propose() {
+    const at::Tensor step = NextStep();
+    residuals_ = origin_.objective.Residuals(origin_.weights + step);
+    candidates_.push_back(
+        {step, origin_.readings.AddSquares(residuals_), origin_.readings.AddSquares(step)});
+  }
+
+  Origin& origin_;
+  const DampedSolver& solver_;
+  const GaussNewton::Options& options_;
+  std::vector<Candidate> candidates_;
+  at::Tensor first_change_;  // J times the first step.
+  at::Tensor residuals_;     // After the last candidate's step.
+  int predicted_loss_ = 0;
+};
 
 }  // namespace
 
-GaussNewton::Trial GaussNewton::Try(LeastSquares& objective, const at::Tensor& weights,
-                                    const Linearization& linear) const {
-  at::Tensor step = solver_.Solve(linear.residuals);
-  at::Tensor change = linear.jacobian.t().mv(step);
-  Trial best{.loss = std::numeric_limits<double>::infinity(),
-             .predicted_loss = Squares(linear.residuals + change)};
-  for (int k = 0;; ++k) {
-    const at::Tensor residuals = objective.Residuals(weights + step);
-    const double loss = Squares(residuals);
-    if (!(loss < best.loss)) break;
-    const bool settled = options_.linear && loss > kSettled * best.loss;
-    best.step = step;
-    best.loss = loss;
-    if (k == options_.corrections || settled) break;
-    if (options_.linear) {
-      step = step + solver_.Solve(residuals);
-    } else {
-      // What the linear model missed is taken as part of the residual at the start.
-      if (k > 0) change = linear.jacobian.t().mv(step);
-      step = solver_.Solve(residuals - change);
-    }
-  }
-  return best;
-}
-
 Step GaussNewton::Advance(LeastSquares& objective, at::Tensor& weights, bool /*changed*/) {
-  const Linearization linear = objective.Linearize(weights);
-  Step result{.loss = Squares(linear.residuals),
-              .gradient_norm = 2 * Norm(linear.jacobian.mv(linear.residuals))};
-  if (!std::isfinite(result.loss + result.gradient_norm)) {
-    result.loss = std::numeric_limits<double>::quiet_NaN();
-    return result;
-  }
-  if (result.gradient_norm == 0) {
-    result.stop_reason = "the gradient is zero";
-    return result;
-  }
+  // A linear fit needs QR's digits, and so the whole Jacobian.
+  const Linearization linear =
+      options_.linear ? objective.Linearize(weights) : objective.LinearizeLeanly(weights);
+  solver_.Reset(linear);
+  Origin origin{objective, weights, linear.residuals, solver_.Pull(linear.residuals)};
+  Readings& readings = origin.readings;
+  const int loss = readings.AddSquares(origin.residuals);
+  const int squared_pull = readings.AddSquares(origin.pulled);
 
-  const double floor = std::max(options_.least_damping, DampedSolver::Floor(weights.scalar_type()));
+  const at::ScalarType type = weights.scalar_type();
+  const double floor =
+      std::max(options_.least_damping,
+               linear.blocks ? DampedSolver::CholeskyFloor(type) : DampedSolver::Floor(type));
   const double first_damping = damping_;
-  solver_.Reset(linear.jacobian);
-  for (int attempt = 0; attempt < kAttempts; ++attempt, damping_ *= kRaise) {
-    if (!solver_.Factor(damping_)) continue;
-    const Trial trial = Try(objective, weights, linear);
+  Step result{.stop_reason = "no step lowers the loss"};
+  for (int k = 0; k < kAttempts; ++k, damping_ *= kRaise) {
+    const int factored = readings.Add(solver_.StartFactor(damping_));
+    Attempt attempt(origin, solver_, options_);
+    result.loss = readings[loss];
+    result.gradient_norm = 2 * std::sqrt(readings[squared_pull]);
+    if (!std::isfinite(result.loss + result.gradient_norm)) {
+      return {std::numeric_limits<double>::quiet_NaN(), result.gradient_norm};
+    }
+    if (result.gradient_norm == 0) return {result.loss, 0, "the gradient is zero"};
+    if (!std::isfinite(readings[factored])) continue;
+
+    const Trial trial = attempt.Best();
     const double decrease = result.loss - trial.loss;
     const double gain = decrease / (result.loss - trial.predicted_loss);
     if (decrease > 0 && std::abs(gain) > kLeastGain) {
       weights.add_(trial.step);
-      result.loss = trial.loss;
-      result.details = {{"damping", damping_}, {"step_length", std::sqrt(Squares(trial.step))}};
-      if (options_.linear) {
-        if (kSettled * trial.loss <= trial.predicted_loss) result.stop_reason = "solved";
-        return result;
-      }
+      const bool solved = options_.linear && kSettled * trial.loss <= trial.predicted_loss;
+      result = {trial.loss,
+                result.gradient_norm,
+                solved ? "solved" : "",
+                {{"damping", damping_}, {"step_length", trial.length}}};
       // Nielsen's rule.
       const double shrink = std::max(1.0 / 3, 1 - std::pow(2 * std::abs(gain) - 1, 3));
-      damping_ = std::max(floor, damping_ * shrink);
+      if (!options_.linear) damping_ = std::max(floor, damping_ * shrink);
       return result;
     }
     // More damping only predicts less.
     if (options_.linear || trial.predicted_loss >= result.loss) break;
   }
   damping_ = first_damping;
-  result.stop_reason = "no step lowers the loss";
   return result;
 }
 

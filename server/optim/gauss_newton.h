@@ -25,13 +25,6 @@ class GaussNewton : public Optimizer {
   double damping() const { return damping_; }
 
  private:
-  struct Trial {
-    at::Tensor step;
-    double loss = 0;
-    double predicted_loss = 0;
-  };
-  Trial Try(LeastSquares& objective, const at::Tensor& weights, const Linearization& linear) const;
-
   Options options_;
   double damping_;
   DampedSolver solver_;

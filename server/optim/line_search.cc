@@ -62,12 +62,22 @@ double Extrapolate(const Sample& before, const Sample& last) {
   return std::lerp(before.length, last.length, share > 1 ? std::clamp(share, 2.0, 10.0) : 10.0);
 }
 
+// With the slope along `direction`, if that is defined. It all takes one read-back.
+std::pair<Point, double> Survey(Objective& objective, const at::Tensor& weights,
+                                const at::Tensor& direction) {
+  auto [loss, gradient] = objective.Gradient(weights);
+  const at::Tensor wide = gradient.to(at::kDouble);
+  std::vector<at::Tensor> scalars = {loss, Inner(wide, wide)};
+  if (direction.defined()) scalars.push_back(Inner(wide, direction));
+  const std::vector<double> read = ReadBack(scalars);
+  const double norm = std::sqrt(read[1]);
+  return {{weights, std::isfinite(norm) ? read[0] : kNaN, std::move(gradient), norm}, read.back()};
+}
+
 }  // namespace
 
 Point Evaluate(Objective& objective, const at::Tensor& weights) {
-  auto [loss, gradient] = objective.Gradient(weights);
-  const double norm = Norm(gradient);
-  return {weights, std::isfinite(norm) ? loss : kNaN, std::move(gradient), norm};
+  return Survey(objective, weights, {}).first;
 }
 
 double FirstLength(const Point& point) {
@@ -87,8 +97,8 @@ std::optional<Trial> StrongWolfe(const Line& line) {
   std::optional<Trial> best;
   double length = 1;
   for (int trial = 0; trial < kWolfeTrials && !line.interrupted(); ++trial) {
-    Point point = Evaluate(line.objective, WeightsAt(line, length));
-    const Sample sample{length, point.loss, Dot(point.gradient, line.direction)};
+    auto [point, slope] = Survey(line.objective, WeightsAt(line, length), line.direction);
+    const Sample sample{length, point.loss, slope};
     const Sample before = low;
     if (std::isfinite(sample.loss) && sample.loss < low.loss &&
         sample.loss <= start.loss + kWolfeDecrease * length * start.slope) {

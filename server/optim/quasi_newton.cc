@@ -63,7 +63,10 @@ class QuasiNewton : public Descent {
   void Learn(const Point& from, const Trial& trial) {
     const at::Tensor s = trial.point.weights - from.weights;
     const at::Tensor y = trial.point.gradient - from.gradient;
-    const Secant secant{from, trial.point, trial.length, s, y, Norm(s), Norm(y), Dot(s, y)};
+    const std::vector<double> products = ReadBack({Inner(s, s), Inner(y, y), Inner(s, y)});
+    const Secant secant{
+        from,       trial.point, trial.length, s, y, std::sqrt(products[0]), std::sqrt(products[1]),
+        products[2]};
     // A test of the angle, which does not depend on the size of the loss.
     if (secant.sy > Epsilon(s.scalar_type()) * secant.s_norm * secant.y_norm && secant.y_norm > 0 &&
         secant.s_norm > 0) {

@@ -1,5 +1,6 @@
 #include "server/optim/vectors.h"
 
+#include <ATen/ops/stack.h>
 #include <ATen/ops/tensor.h>
 
 #include <cmath>
@@ -8,9 +9,12 @@
 
 namespace pinnion::optim {
 
-double Dot(const at::Tensor& a, const at::Tensor& b) {
-  return a.to(at::kDouble).dot(b.to(at::kDouble)).item<double>();
+at::Tensor Inner(const at::Tensor& a, const at::Tensor& b) {
+  const at::Tensor wide = a.to(at::kDouble);
+  return wide.dot(a.is_same(b) ? wide : b.to(at::kDouble));
 }
+
+double Dot(const at::Tensor& a, const at::Tensor& b) { return Inner(a, b).item<double>(); }
 
 double Norm(const at::Tensor& tensor) {
   const at::Tensor flat = tensor.to(at::kDouble).flatten();
@@ -28,8 +32,12 @@ std::vector<double> ToHost(const at::Tensor& tensor) {
   return {first, first + host.numel()};
 }
 
+std::vector<double> ReadBack(const std::vector<at::Tensor>& scalars) {
+  return ToHost(at::stack(scalars));
+}
+
 at::Tensor FromHost(const std::vector<double>& values, const at::TensorOptions& options) {
-  return at::tensor(values, at::kDouble).to(options);
+  return at::tensor(values, at::kDouble).to(options, /*non_blocking=*/true);
 }
 
 LinearOperator InFloat64(LinearOperator matrix, at::ScalarType type) {

@@ -55,6 +55,7 @@ double StageBytes(const Job& job, const Entrant& entrant, const v1::Stage& stage
   double numbers = 4 * rows * sampling.pool + 16 * weights * entrant.windows +
                    optim::StateSize(stage, {.layers = architecture.Layers()});
   if (traits.uses_jacobian) {
+    if (!architecture.polynomial()) rows = std::min<double>(rows, optim::MostRowsKept(weights));
     const double side = std::min(rows, weights);
     numbers += rows * weights + (rows + weights) * side + 2 * side * side;
   }

@@ -11,6 +11,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/model/jet_basis.h"
+#include "server/optim/damped_solver.h"
 #include "server/problem/sample.h"
 
 namespace pinnion {
@@ -138,7 +139,7 @@ void Compare(const problem::Problem& problem, const model::Model& model, int64_t
   const Tensor gradient = oracle::Grad(value, w, true);
   const optim::LinearOperator hessian = loss.Hessian(moved.weights);
   const optim::Evaluation evaluation = loss.Gradient(moved.weights);
-  EXPECT_NEAR(evaluation.loss / value.item<double>(), 1, tolerance);
+  EXPECT_NEAR(evaluation.loss.item<double>() / value.item<double>(), 1, tolerance);
   EXPECT_NEAR(loss.Value(moved.weights) / value.item<double>(), 1, tolerance);
   EXPECT_LT(Gap(evaluation.gradient, gradient), tolerance);
   for (int k = 0; k < 2; ++k) {
@@ -164,6 +165,10 @@ problem::Problem Line(const std::string& equation) {
 model::Model Small(const problem::Problem& problem, Activation activation, int width = 6) {
   const model::Network pattern{.widths = {width, width}, .activations = {activation, activation}};
   return model::Initialize(model::Design(problem, pattern, true), {.frequency = 1}, at::kDouble);
+}
+
+at::TensorOptions Fastest() {
+  return at::dtype(at::kDouble).device(at::detail::getCUDAHooks().hasCUDA() ? at::kCUDA : at::kCPU);
 }
 
 TEST(Autograd, RandomProblemsInFloat64) { CompareRandom(0, 18, at::kDouble, 1e-11); }
@@ -193,6 +198,11 @@ TEST(Autograd, ManyChunks) {
   Compare(problem, Small(problem, Activation::kTanh, 40), 1001, at::kDouble, 1e-11);
 }
 
+TEST(Autograd, LayersWideEnoughForBlas) {
+  const problem::Problem problem = Line("u_t + u*u_x = u_xx");
+  Compare(problem, Small(problem, Activation::kTanh, 71), 50, Fastest(), 1e-11);
+}
+
 TEST(Autograd, ChebyshevPolynomial) {
   const problem::Problem problem = Line("u_t + u*u_x = u_xx");
   const model::Network pattern{.features = model::Features::kChebyshev, .degree = 5};
@@ -212,6 +222,57 @@ TEST(Autograd, OnCuda) {
   if (!at::detail::getCUDAHooks().hasCUDA()) GTEST_SKIP() << "no GPU";
   CompareRandom(0, 18, at::dtype(at::kDouble).device(at::kCUDA), 1e-11);
   CompareRandom(100, 4, at::dtype(at::kFloat).device(at::kCUDA), 1e-3);
+}
+
+// Arrays are kept from call to call, and a GPU replays its kernels.
+TEST(Loss, InLongUseAgreesWithANewOne) {
+  const problem::Problem problem = Line("u_t + u*u_x = u_xx");
+  for (const int width : {7, 70}) {
+    model::Model model = Small(problem, Activation::kSin, width);
+    const Tensor start = model.weights;
+    model.weights = start.to(Fastest());
+    Maker maker(width);
+    loss::Loss used(problem, model);
+    for (const int points : {20, 20, 20, 20, 21, 19, 40, 40, 40, 40, 300, 20}) {
+      SCOPED_TRACE(points);
+      const Tensor w = (start + 0.1 * maker.Noise(start)).to(Fastest());
+      const Tensor v = maker.Noise(start).to(Fastest());
+      const std::vector<double> term_weights = {1.0 + maker.Below(9), 1.0 + maker.Below(9)};
+      const auto results = [&](loss::Loss& loss) {
+        loss.SetPoints(Draw(problem, points), term_weights);
+        const optim::LinearOperator hessian = loss.Hessian(w);
+        return std::array{loss.Residuals(w + v), loss.Gradient(w - v).gradient,
+                          loss.Linearize(w * 2).jacobian, hessian(v)};
+      };
+      loss::Loss fresh(problem, model);
+      const auto expected = results(fresh);
+      const auto actual = results(used);
+      for (int k = 0; k < actual.size(); ++k) EXPECT_TRUE(actual[k].equal(expected[k])) << k;
+    }
+  }
+}
+
+TEST(Loss, AJacobianInBlocksGivesTheStepOfAWholeOne) {
+  const problem::Problem problem = oracle::Parse(
+      "problem: {domain: [0 <= x <= 1, 0 <= t <= 1], unknowns: [u, v], equations: [u_t = v*v_x, "
+      "v_t = u_x], conditions: ['u(x, 0) = x', 'v(x, 0) = 1']}");
+  model::Model model = Small(problem, Activation::kSin, 10);
+  model.weights = model.weights.to(Fastest());
+  loss::Loss loss(problem, model);
+  loss.SetPoints(Draw(problem, 13'501), std::vector(4, 1.0));
+  const auto step = [](const optim::Linearization& linear) {
+    optim::DampedSolver solver;
+    solver.Reset(linear);
+    EXPECT_TRUE(solver.Factor(1e-6));
+    const Tensor d = solver.Solve(linear.residuals);
+    return std::pair(d, solver.Image(d));
+  };
+  const optim::Linearization lean = loss.LinearizeLeanly(model.weights);
+  ASSERT_FALSE(lean.jacobian.defined());
+  const auto [d, image] = step(lean);
+  const auto [whole_d, whole_image] = step(loss.Linearize(model.weights));
+  EXPECT_LT(Gap(d, whole_d), 1e-8);
+  EXPECT_LT(Gap(image, whole_image), 1e-8);
 }
 
 TEST(Jets, ConstantCoefficientOperatorsCostOneCoefficient) {

@@ -116,7 +116,7 @@ TEST(StrongWolfe, MeetsBothConditionsAtAnyScaleOfTheDirection) {
     ASSERT_TRUE(trial) << seed;
     const double slope = Dot(origin.gradient, direction);
     const Evaluation end = problem.Gradient(origin.weights + direction * trial->length);
-    EXPECT_LE(end.loss, origin.loss + 1e-4 * trial->length * slope) << seed;
+    EXPECT_LE(end.loss.item<double>(), origin.loss + 1e-4 * trial->length * slope) << seed;
     EXPECT_LE(std::abs(Dot(end.gradient, direction)), -0.9 * slope) << seed;
     EXPECT_FALSE(StrongWolfe({problem, origin, -direction, kNever}));
   }

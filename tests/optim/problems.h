@@ -74,11 +74,11 @@ struct Problem : LeastSquares {
   }
   Evaluation Gradient(const at::Tensor& w) override {
     ++gradients;
-    const auto [residuals, jacobian] = Linearize(w);
-    return {Dot(residuals, residuals), jacobian.mv(residuals) * 2};
+    const auto [residuals, jacobian, blocks] = Linearize(w);
+    return {Inner(residuals, residuals), jacobian.mv(residuals) * 2};
   }
   at::Tensor DenseHessian(const at::Tensor& w) {
-    const auto [residuals, jacobian] = Linearize(w);
+    const auto [residuals, jacobian, blocks] = Linearize(w);
     return jacobian.mm(jacobian.t()) * 2 + b.t().mv(residuals).diag() * 4;
   }
   LinearOperator Hessian(const at::Tensor& w) override {

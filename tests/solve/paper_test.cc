@@ -26,7 +26,8 @@ constexpr double kSineSquares = 0.12054667;
 struct Regression {
   explicit Regression(const std::string& name, const std::vector<std::string>& sets = {}) {
     const Job job = PrepareExample("examples/regression/" + name + ".yaml", sets).value();
-    const Outcome outcome = Solve(job, Device(), {.progress = [&](const auto& p) { last = p; }});
+    const Outcome outcome =
+        Solve(job, solve::Devices().front(), {.progress = [&](const auto& p) { last = p; }});
     EXPECT_TRUE(outcome.status.ok()) << outcome.status;
     squares = 20 * outcome.summary.loss() / job.plan.terms(0).weight();
     for (const v1::Coefficient& c : outcome.summary.coefficients()) {
