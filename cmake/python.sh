@@ -2,21 +2,21 @@
 # The environment of the checks in Python. Sourced by ./dev, which sets `cache`.
 
 create_python() (
-  local prefix=$1
+  local prefix=$1 requirements=$2
   exec 9>"$cache/lock"
   flock 9
   [[ -f $prefix/complete ]] && return
   echo "dev: installing the Python environment in $prefix" >&2
   "$CONDA_PREFIX/bin/python" -m venv --clear "$prefix"
-  "$prefix/bin/pip" install --quiet --no-compile --requirement tests/python/requirements.txt >&2
+  "$prefix/bin/pip" install --quiet --no-compile --requirement "$requirements" >&2
   touch "$prefix/complete"
 )
 
-# Puts first on PATH a Python that has tests/python/requirements.txt. Follows `activate`.
+# Puts first on PATH a Python that has the tests' requirements, or those given. Follows `activate`.
 activate_python() {
-  local prefix
-  prefix=$cache/python-$(cat - tests/python/requirements.txt <<<"$CONDA_PREFIX" | sha256sum | cut -c1-12)
-  [[ -f $prefix/complete ]] || create_python "$prefix"
+  local prefix requirements=${1:-tests/python/requirements.txt}
+  prefix=$cache/python-$(cat - "$requirements" <<<"$CONDA_PREFIX" | sha256sum | cut -c1-12)
+  [[ -f $prefix/complete ]] || create_python "$prefix" "$requirements"
   export PATH=$prefix/bin:$PATH
 }
 

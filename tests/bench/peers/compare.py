@@ -24,7 +24,7 @@ def time_peer(peer: Peer, warm: int, steps: int) -> dict[str, float]:
     return {
         "Adam": milliseconds(peer.adam, warm, steps),
         "L-BFGS": milliseconds(peer.lbfgs, warm, steps),
-        "Hessian product": milliseconds(peer.hessian(), 1, max(steps // 10, 2)),
+        "Hessian product": milliseconds(peer.hessian(), min(warm, 3), max(steps // 10, 2)),
     }
 
 

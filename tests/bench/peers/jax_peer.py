@@ -44,8 +44,8 @@ class Solver:
         adam = optax.adam(LEARNING_RATE)
         lbfgs = optax.lbfgs(memory_size=HISTORY)
         self.moments = adam.init(self.weights)
-        # Types that are still weak would change in the first step, and be compiled for again.
-        self.pairs = jax.tree.map(lambda a: a.astype(a.dtype), lbfgs.init(self.weights))
+        # Copies, since an array is donated only once; of firm types, or a step compiles twice.
+        self.pairs = jax.tree.map(lambda a: jnp.array(a, a.dtype), lbfgs.init(self.weights))
 
         def loss(points: Array, weights: Array) -> Array:
             return sum(
