@@ -15,7 +15,8 @@ using Private = EndToEnd;
 TEST_F(Private, RunSolvesAndPredictGivesTheClosedForm) {
   const Words lines = Lines(Ok({"run", "job.yaml", "--set", "k=2", "--out", "out"}));
   EXPECT_THAT(lines.at(1), StartsWith("y' = -k*y"));
-  EXPECT_THAT(lines.back(), StartsWith("Verdict: "));
+  EXPECT_THAT(lines.end()[-2], StartsWith("Verdict: unconverged"));
+  EXPECT_THAT(lines.back(), StartsWith("Next: "));
   EXPECT_THAT(home_.List(), ElementsAre("job.yaml", "out"));
   EXPECT_THAT(home_.List("out"),
               ElementsAre(".pinnion", "history.csv", "job.yaml", "model.safetensors", "report.html",
@@ -149,7 +150,7 @@ TEST_F(Private, BashCompletesFromTheProgramsOwnOptions) {
             ->Finish()
             .out);
   };
-  EXPECT_THAT(complete("s"), ElementsAre("submit", "sweep", "show", "spectrum", "serve"));
+  EXPECT_THAT(complete("s"), ElementsAre("schema", "submit", "sweep", "show", "spectrum", "serve"));
   EXPECT_THAT(complete("--server list token re"), ElementsAre("revoke"));
   EXPECT_THAT(complete("run --p"), ElementsAre("--plaintext", "--priority"));
   EXPECT_THAT(complete("token create ann --role ="), ElementsAre("user", "worker", "admin"));

@@ -267,8 +267,8 @@ TEST_F(Team, RunGoesOnAcrossLostConnectionsAndServers) {
   Ok({"fetch", id, "--out=again"});
   EXPECT_THAT(home_.List("again"), Contains("state.safetensors"));
   for (const std::string& name : home_.List("again")) {
-    EXPECT_TRUE(name == ".pinnion" || home_.Read("out/" + name) == home_.Read("again/" + name))
-        << name;
+    if (name == ".pinnion" || name == "report.html") continue;  // A report names its folder.
+    EXPECT_TRUE(home_.Read("out/" + name) == home_.Read("again/" + name)) << name;
   }
 }
 

@@ -25,7 +25,7 @@ function method({ stages }) {
 
 const differ = (runs, of) => unique(runs.map(of)).length > 1;
 
-/** Gives each run its `series` and `color`. Returns the keys that are left to draw against. */
+/** Gives each run its `series`, `color` and `symbol`. Returns the keys that are left to draw against. */
 function classify(runs) {
   const varied = unique(runs.flatMap((run) => [...run.keys.keys()])).filter((key) => key !== 'seed');
   const width = (run) => !run.stages[0]?.phase && run.description?.match(/^\d+ x (\d+)/)?.[1];
@@ -43,7 +43,10 @@ function classify(runs) {
   if (!traits.length) traits.push(runs.length > MOST_NAMED_RUNS ? method : (run) => run.title);
   for (const run of runs) run.series = traits.map((of) => of(run)).join(', ');
   const names = unique(runs.map(({ series }) => series));
-  for (const run of runs) run.color = colorOf(names.indexOf(run.series));
+  for (const run of runs) {
+    const index = names.indexOf(run.series);
+    Object.assign(run, { color: colorOf(index), symbol: SYMBOLS[index % SYMBOLS.length] });
+  }
   return keys;
 }
 
@@ -51,7 +54,9 @@ const bySeries = (runs) => [...groupBy(runs, ({ series }) => series)];
 
 function runDots(runs, x, y) {
   const text = runs.map((run) => label([run.title, ...[...run.keys].map((pair) => pair.join('='))].join(' '), 100));
-  const trace = dots(runs.map(x), runs.map(y), runs[0].series, { color: runs[0].color, opacity: 0.8 });
+  const [{ series, color, symbol }] = runs;
+  // Open, since runs often coincide.
+  const trace = dots(runs.map(x), runs.map(y), series, { color, symbol: `${symbol}-open`, line: { width: 1.8 } });
   return { ...trace, text, legendgroup: trace.name };
 }
 
@@ -116,7 +121,8 @@ function runTable(runs) {
   const keys = unique(runs.flatMap((run) => [...run.keys.keys()]));
   const headings = ['run', ...keys, 'optimizers', 'loss', 'error', 'estimate', 'time', 'verdict', 'message'];
   return table(headings, runs.map((run) => [
-    run.title, ...keys.map((key) => (run.keys.has(key) ? el('code', run.keys.get(key)) : null)), method(run), scientific(run.loss),
+    el('span.whole', run.title), ...keys.map((key) => (run.keys.has(key) ? el('code', run.keys.get(key)) : null)),
+    el('span.whole', method(run)), scientific(run.loss),
     scientific(worst(run.l2re)), scientific(run.estimated_error), duration(run.seconds),
     el(`span.badge.${toneOf(run)}`, run.verdict ?? run.state), run.message,
   ]));
@@ -136,12 +142,12 @@ function comparisonPage(groups) {
   const title = unique(runs.map(({ name }) => name).filter(Boolean)).slice(0, 4).join(', ') || groups[0].folder;
   const parts = [
     el('h1', title),
-    el('p.faint', groups.map(({ folder }) => folder).join(' · ')),
+    el('p.faint', `A comparison of the runs in ${groups.map(({ folder }) => folder).join(', ')}`),
     tiles([
       ['runs', count(all.length)],
       ['succeeded', count(runs.length)],
       ['converged', count(runs.filter(({ verdict }) => verdict === 'converged').length)],
-      [`least ${error.title.toLowerCase()}, of ${best?.title}`, best && scientific(error.of(best))],
+      [`least ${error.title.toLowerCase()} (${best?.title})`, best && scientific(error.of(best))],
     ]),
     section('Loss, error and cost', 'Each dot is a run that succeeded.',
       runs.length > 0 && figures([loss, time].map((cost) => errorAgainst(runs, cost, error)))),

@@ -43,8 +43,8 @@ const minus = (text) => String(text).replace(/^-/, '−');
 function scientific(value, digits = 2) {
   if (!Number.isFinite(value)) return null;
   const [mantissa, exponent] = value.toExponential(digits - 1).split('e');
-  if (exponent >= -1 && exponent < digits) return el('span.number', minus(value.toPrecision(digits)));
-  return el('span.number', `${minus(mantissa)} × 10`, el('sup', minus(Number(exponent))));
+  if (exponent >= -1 && exponent < digits) return el('span.whole', minus(value.toPrecision(digits)));
+  return el('span.whole', `${minus(mantissa)} × 10`, el('sup', minus(Number(exponent))));
 }
 
 const short = (value, digits = 4) => minus(Number(value.toPrecision(digits)));
@@ -53,5 +53,5 @@ const count = (value) => Number(value).toLocaleString('en');
 
 function duration(seconds) {
   if (seconds == null) return null;
-  return seconds < 120 ? `${short(seconds, 2)} s` : `${short(seconds / 60, 3)} min`;
+  return seconds < 120 ? `${short(seconds, 2)}\u00a0s` : `${short(seconds / 60, 3)}\u00a0min`;
 }

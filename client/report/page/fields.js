@@ -60,11 +60,13 @@ function magnitude(view, layer, colors = logColors(layer.values)) {
   };
 }
 
-/** The two share one section element, at whose top the controls stay in sight. */
+/** The solution and its faults share one element, at whose top the controls stay in sight. */
 function fieldSections(view, layers, references) {
   const ofKind = (kind) => layers.filter((l) => l.kind === kind && l.stage === undefined && l.free.length);
   const errors = ofKind('error');
-  const solution = ofKind('field').flatMap((field) => [
+  // Those with a map come first, so that each has a row to itself.
+  const fields = ofKind('field').sort((a, b) => (b.free.length > 1) - (a.free.length > 1));
+  const solution = fields.flatMap((field) => [
     field.free.length > 1 && fieldMap(view, field),
     fieldCurve(view, field, errors.find(({ name }) => name === field.name)),
   ]);

@@ -2,6 +2,7 @@
 
 // Okabe and Ito's colours, which the colour-blind can tell apart.
 const COLORS = ['#0072b2', '#d55e00', '#009e73', '#cc79a7', '#e69f00', '#56b4e9', '#6b4fa0', '#555555'];
+const SYMBOLS = ['circle', 'square', 'diamond', 'triangle-up', 'triangle-down'];
 const INK = '#1c2430';
 const GREY = '#8792a0';
 const scale = (...colors) => colors.map((color, i) => [i / (colors.length - 1), color]);
@@ -32,11 +33,12 @@ function axis(title, options = {}) {
   };
 }
 
-/** With whole decades for ticks, if `values` span enough of them. */
+/** Its ticks are whole decades or, if `values` span too few, also 2 and 5 times those. */
 function logAxis(title, values) {
   const [least, greatest] = extent(values.map(Math.log10));
-  const ticks = greatest - least > 1.5 ? { dtick: Math.ceil((greatest - least) / 7), minexponent: 1 } : {};
-  return axis(title, { type: 'log', ...ticks });
+  const span = greatest - least;
+  if (span > 2) return axis(title, { type: 'log', dtick: Math.ceil(span / 7), minexponent: 1 });
+  return axis(title, { type: 'log', tickformat: '.3~g', ...(span > 0.7 && { dtick: 'D2' }) });
 }
 
 function curve(x, y, name, line) {

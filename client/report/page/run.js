@@ -39,7 +39,7 @@ function shareBar(share) {
   if (!Number.isFinite(share)) return null;
   const bar = el('i');
   bar.style.width = `${100 * share}%`;
-  return el('span.number', el('span.share', bar), `${(100 * share).toFixed(0)}%`);
+  return el('span.whole', el('span.share', bar), `${(100 * share).toFixed(0)}%`);
 }
 
 function problemSection({ problem, plan }, history) {
@@ -58,7 +58,8 @@ function problemSection({ problem, plan }, history) {
 function coefficientsSection(coefficients) {
   const rows = Object.entries(coefficients ?? {}).flatMap(([field, monomials]) =>
     Object.entries(monomials).map(([monomial, value]) => [field, el('code', monomial), scientific(value, 12)]));
-  return section('Coefficients', null, table(['unknown', 'monomial', 'coefficient'], rows));
+  const all = table(['unknown', 'monomial', 'coefficient'], rows);
+  return section('Coefficients', null, rows.length > 12 ? el('details', el('summary', `${count(rows.length)} monomials`), all) : all);
 }
 
 function runPage({ run: files, job, inspection, fault }) {

@@ -17,7 +17,7 @@ function densityFigure(caption, curves) {
     const y = x.map((at) => nodes.reduce((sum, { weight }, n) =>
       sum + weight * Math.exp(-(((at - places[n]) / KERNEL_DECADES) ** 2) / 2), 0));
     const density = y.map((sum) => Math.max(sum / KERNEL_DECADES / Math.sqrt(2 * Math.PI), LEAST_DENSITY / 10));
-    const title = `${preconditioned ? 'preconditioned by L-BFGS' : 'Hessian'}, |λ| ≤ ${radii[c].toExponential(1)}`;
+    const title = `${preconditioned ? 'preconditioned by L-BFGS' : 'Hessian'}, |λ| ≤ ${radii[c].toPrecision(2)}`;
     return { ...curve(x, density, title, { color: COLORS[+preconditioned], width: 1.5 }), hoverinfo: 'name+y' };
   });
 
