@@ -3,6 +3,7 @@
 #include <grpcpp/client_context.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/server_builder.h>
+#include <openssl/crypto.h>
 
 #include "absl/strings/match.h"
 #include "server/wire/macros.h"
@@ -18,6 +19,10 @@ constexpr int kPingTimeoutMs = 20'000;
 constexpr int kMaxMessageBytes = 32 << 20;
 // What a server may send ahead of a reader: 80 MB a second across an ocean's 50 ms.
 constexpr int kWindowBytes = 4 << 20;
+
+// gRPC's threads may outlive main, so OpenSSL must not be torn down at exit. Only its first call
+// can say so.
+const int kOpenSslKept = OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
 
 template <typename Set>
 void SetShared(Set set) {
