@@ -33,7 +33,7 @@ std::string Clock(const Course& course, double silence) {
   const v1::Job& job = course.job();
   if (wire::Ended(job)) return "";
   if (job.state() == v1::JOB_STATE_QUEUED) return "waiting for a worker";
-  const std::string spent = Duration(course.latest().seconds() + silence);
+  std::string spent = Duration(course.latest().seconds() + silence);
   const std::optional<double> left = course.SecondsLeft();
   if (!left) return spent;
   if (*left - silence < 1) return spent + ", ending";

@@ -272,7 +272,7 @@ absl::StatusOr<v1::Inspection> Inspect(const Job& job, std::string_view model,
   inspector.AddTables();
   if (state.empty()) return inspection;
   const absl::StatusOr<model::Archive> stages = model::Read(state, "state.safetensors");
-  const absl::Status status = stages.ok() ? inspector.AddStages(*stages) : stages.status();
+  absl::Status status = stages.ok() ? inspector.AddStages(*stages) : stages.status();
   if (!status.ok()) return status;
   return inspection;
 } catch (const std::exception& error) {

@@ -1,7 +1,10 @@
 // Which slice of the domain the figures show, and the controls that choose it.
 
 function choice(title, options, chosen, onChange) {
-  const select = el('select', options.map((option) => new Option(option, option, false, option === chosen)));
+  const select = el(
+    'select',
+    options.map((option) => new Option(option, option, false, option === chosen)),
+  );
   select.onchange = () => onChange(select.value);
   return el('label', title, select);
 }
@@ -13,13 +16,16 @@ class Viewpoint {
     this.order = this.axes.map(({ variable }) => variable); // The first two are a map's sides.
     this.time = variables.find((v) => v.time)?.name;
     this.space = variables.filter((v) => !v.time && !v.parameter).map((v) => v.name);
-    this.position = new Map(axes.map(({ variable, values }) => [variable, values[values.length >> 1]]));
+    this.position = new Map(
+      axes.map(({ variable, values }) => [variable, values[values.length >> 1]]),
+    );
     this.figures = [];
     this.bar = el('div.controls');
     // Time windows that grow so much mean a solution on many scales.
     const line = this.axes[0].values;
     this.mayBeLogarithmic = this.axes.length === 1 && line[0] >= 0;
-    this.logarithmic = this.mayBeLogarithmic && line.at(-1) - line.at(-2) > 300 * (line[1] - line[0]);
+    this.logarithmic =
+      this.mayBeLogarithmic && line.at(-1) - line.at(-2) > 300 * (line[1] - line[0]);
     this.layOut();
   }
 
@@ -41,13 +47,16 @@ class Viewpoint {
 
   layOut() {
     const { order } = this;
-    const side = (title, place) => choice(title, order, order[place], (variable) => {
-      order[order.indexOf(variable)] = order[place];
-      order[place] = variable;
-      this.layOut();
-      this.redraw();
-    });
-    const controls = this.axes.filter(({ variable }) => variable !== order[0]).map((a) => this.slider(a));
+    const side = (title, place) =>
+      choice(title, order, order[place], (variable) => {
+        order[order.indexOf(variable)] = order[place];
+        order[place] = variable;
+        this.layOut();
+        this.redraw();
+      });
+    const controls = this.axes
+      .filter(({ variable }) => variable !== order[0])
+      .map((a) => this.slider(a));
     if (order.length > 1) controls.push(side('across', 0));
     if (order.length > 2) controls.push(side('up', 1));
     if (this.mayBeLogarithmic) controls.push(this.logarithmSwitch());
@@ -85,7 +94,8 @@ class Viewpoint {
   mapAxes([across, up], x, y) {
     const [xrange, yrange] = [extent(x), extent(y)];
     const aspect = (xrange[1] - xrange[0]) / (yrange[1] - yrange[0]);
-    const equal = this.space.includes(across) && this.space.includes(up) && aspect < 6 && aspect > 1 / 4;
+    const equal =
+      this.space.includes(across) && this.space.includes(up) && aspect < 6 && aspect > 1 / 4;
     const options = { showgrid: false, mirror: true, constrain: 'domain' };
     return {
       xaxis: axis(across, { ...options, range: xrange }),

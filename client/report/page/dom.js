@@ -25,7 +25,11 @@ function prose(text) {
 function table(headings, rows) {
   if (!rows.length) return null;
   const filled = (_, c) => rows.some((row) => row[c] != null && row[c] !== '');
-  const line = (tag, cells) => el('tr', cells.filter(filled).map((cell) => el(tag, cell)));
+  const line = (tag, cells) =>
+    el(
+      'tr',
+      cells.filter(filled).map((cell) => el(tag, cell)),
+    );
   const body = el('tbody');
   for (const row of rows) body.append(line('td', row));
   return el('div.scroll', el('table', el('thead', line('th', headings)), body));
@@ -34,7 +38,10 @@ function table(headings, rows) {
 /** From pairs of a label and a value, of which those without a value are left out. */
 function tiles(pairs) {
   const shown = pairs.filter(([, value]) => value != null);
-  return el('div.tiles', shown.map(([label, value]) => el('div', el('span', label), el('b', value))));
+  return el(
+    'div.tiles',
+    shown.map(([label, value]) => el('div', el('span', label), el('b', value))),
+  );
 }
 
 const minus = (text) => String(text).replace(/^-/, '−');
@@ -43,7 +50,8 @@ const minus = (text) => String(text).replace(/^-/, '−');
 function scientific(value, digits = 2) {
   if (!Number.isFinite(value)) return null;
   const [mantissa, exponent] = value.toExponential(digits - 1).split('e');
-  if (exponent >= -1 && exponent < digits) return el('span.whole', minus(value.toPrecision(digits)));
+  if (exponent >= -1 && exponent < digits)
+    return el('span.whole', minus(value.toPrecision(digits)));
   return el('span.whole', `${minus(mantissa)} × 10`, el('sup', minus(Number(exponent))));
 }
 

@@ -1,12 +1,29 @@
 // Figures, in one style.
 
 // Okabe and Ito's colours, which the colour-blind can tell apart.
-const COLORS = ['#0072b2', '#d55e00', '#009e73', '#cc79a7', '#e69f00', '#56b4e9', '#6b4fa0', '#555555'];
+const COLORS = [
+  '#0072b2',
+  '#d55e00',
+  '#009e73',
+  '#cc79a7',
+  '#e69f00',
+  '#56b4e9',
+  '#6b4fa0',
+  '#555555',
+];
 const SYMBOLS = ['circle', 'square', 'diamond', 'triangle-up', 'triangle-down'];
 const INK = '#1c2430';
 const GREY = '#8792a0';
 const scale = (...colors) => colors.map((color, i) => [i / (colors.length - 1), color]);
-const DIVERGING = scale('#114781', '#3a8ac0', '#a7d0e4', '#f7f4f0', '#f6b799', '#d1543f', '#7c0a22');
+const DIVERGING = scale(
+  '#114781',
+  '#3a8ac0',
+  '#a7d0e4',
+  '#f7f4f0',
+  '#f6b799',
+  '#d1543f',
+  '#7c0a22',
+);
 const HEAT = scale('#fdf6e3', '#fbd7a1', '#f7a072', '#e0605e', '#a8327d', '#5d177f', '#160b39');
 
 const colorOf = (index) => COLORS[index % COLORS.length];
@@ -43,7 +60,14 @@ function logAxis(title, values) {
 
 function curve(x, y, name, line) {
   const mode = x.length < 2 ? 'markers' : 'lines';
-  return { x, y, name: label(name), mode, line: { width: 2, ...line }, marker: { color: line.color } };
+  return {
+    x,
+    y,
+    name: label(name),
+    mode,
+    line: { width: 2, ...line },
+    marker: { color: line.color },
+  };
 }
 
 /** A logarithmic axis has no place for zero, so a curve is broken there. */
@@ -57,7 +81,8 @@ function colorbar(options = {}) {
 function linearColors(values) {
   const [least, greatest] = extent(values);
   const size = Math.max(-least, greatest);
-  if (Math.min(-least, greatest) > size / 4) return { range: [-size, size], colorscale: DIVERGING, colorbar: colorbar() };
+  if (Math.min(-least, greatest) > size / 4)
+    return { range: [-size, size], colorscale: DIVERGING, colorbar: colorbar() };
   return { range: [least, greatest], colorscale: 'Viridis', colorbar: colorbar() };
 }
 
@@ -65,7 +90,10 @@ const decades = (value) => Math.log10(Math.max(Math.abs(value), 1e-45));
 
 /** For `decades` of the values. Zeros, and a few huge values at a singular point, are off the scale. */
 function logColors(values) {
-  const sorted = Float32Array.from(values).filter((v) => Number.isFinite(v) && v !== 0).map(decades).sort();
+  const sorted = Float32Array.from(values)
+    .filter((v) => Number.isFinite(v) && v !== 0)
+    .map(decades)
+    .sort();
   const quantile = (share) => sorted[Math.floor(share * (sorted.length - 1))] ?? 0;
   const top = Math.min(quantile(1), quantile(0.995) + 2);
   const bottom = Math.min(quantile(0.05), top - 2.1);

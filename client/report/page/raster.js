@@ -4,14 +4,17 @@
 function extent(values) {
   let [least, greatest] = [Infinity, -Infinity];
   for (const value of values) {
-    if (Number.isFinite(value)) [least, greatest] = [Math.min(least, value), Math.max(greatest, value)];
+    if (Number.isFinite(value))
+      [least, greatest] = [Math.min(least, value), Math.max(greatest, value)];
   }
   return [least, greatest];
 }
 
 function nearest(values, target) {
-  return values.reduce((best, value, i) =>
-    (Math.abs(value - target) < Math.abs(values[best] - target) ? i : best), 0);
+  return values.reduce(
+    (best, value, i) => (Math.abs(value - target) < Math.abs(values[best] - target) ? i : best),
+    0,
+  );
 }
 
 class Layer {
@@ -21,14 +24,17 @@ class Layer {
   }
 
   static all(inspection) {
-    return inspection.rasters.flatMap(({ axes, layers }) => layers.map(({ kind, name, stage, values }) => {
-      const text = atob(values);
-      const bytes = new Uint8Array(text.length).map((_, i) => text.charCodeAt(i));
-      const about = { kind: kind.replace('LAYER_KIND_', '').toLowerCase(), name, stage };
-      const layer = new Layer(axes, new Float32Array(bytes.buffer), about);
-      const field = about.kind !== 'residual' && inspection.plan.fields.find((f) => f.name === name);
-      return field ? layer.only(field.variables) : layer;
-    }));
+    return inspection.rasters.flatMap(({ axes, layers }) =>
+      layers.map(({ kind, name, stage, values }) => {
+        const text = atob(values);
+        const bytes = new Uint8Array(text.length).map((_, i) => text.charCodeAt(i));
+        const about = { kind: kind.replace('LAYER_KIND_', '').toLowerCase(), name, stage };
+        const layer = new Layer(axes, new Float32Array(bytes.buffer), about);
+        const field =
+          about.kind !== 'residual' && inspection.plan.fields.find((f) => f.name === name);
+        return field ? layer.only(field.variables) : layer;
+      }),
+    );
   }
 
   axis(variable) {
@@ -52,10 +58,15 @@ class Layer {
     const [stride, size] = [this.stride(other.variable), other.values.length];
     const values = new Float32Array(this.values.length / size).fill(NaN);
     this.values.forEach((value, i) => {
-      if (!Number.isNaN(value)) values[Math.floor(i / stride / size) * stride + (i % stride)] = value;
+      if (!Number.isNaN(value))
+        values[Math.floor(i / stride / size) * stride + (i % stride)] = value;
     });
     const { kind, name, stage } = this;
-    return new Layer(this.axes.filter((axis) => axis !== other), values, { kind, name, stage }).only(variables);
+    return new Layer(
+      this.axes.filter((axis) => axis !== other),
+      values,
+      { kind, name, stage },
+    ).only(variables);
   }
 
   /**

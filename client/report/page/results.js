@@ -2,9 +2,14 @@
 
 /** The rows of a CSV file that Pinnion wrote, without the mark that guards against spreadsheets. */
 function readCsv(text) {
-  const [headings = [], ...rows] = (text ?? '').split('\n').filter(Boolean).map((line) =>
-    [...`${line},`.matchAll(/"((?:[^"]|"")*)",|([^,]*),/g)].map(([, quoted, plain]) =>
-      (plain ?? quoted.replaceAll('""', '"')).replace(/^'(?=\s*[-+=@])/, '')));
+  const [headings = [], ...rows] = (text ?? '')
+    .split('\n')
+    .filter(Boolean)
+    .map((line) =>
+      [...`${line},`.matchAll(/"((?:[^"]|"")*)",|([^,]*),/g)].map(([, quoted, plain]) =>
+        (plain ?? quoted.replaceAll('""', '"')).replace(/^'(?=\s*[-+=@])/, ''),
+      ),
+    );
   const column = (c) => rows.map((row) => row[typeof c === 'number' ? c : headings.indexOf(c)]);
   return { headings, rows, column, numbers: (c) => column(c).map(parseFloat) };
 }
@@ -44,11 +49,17 @@ function readHistory(text) {
 }
 
 function readSpectrum(text) {
-  const rows = readCsv(text).rows.map(([stage, term, preconditioned, eigenvalue, weight]) => (
-    { stage, term, preconditioned: preconditioned === 'true', eigenvalue: +eigenvalue, weight: +weight }));
+  const rows = readCsv(text).rows.map(([stage, term, preconditioned, eigenvalue, weight]) => ({
+    stage,
+    term,
+    preconditioned: preconditioned === 'true',
+    eigenvalue: +eigenvalue,
+    weight: +weight,
+  }));
   const finite = rows.filter((row) => Number.isFinite(row.eigenvalue));
-  return [...groupBy(finite, (row) => `${row.preconditioned} ${row.term}`).values()].map((nodes) => (
-    { ...nodes[0], nodes }));
+  return [...groupBy(finite, (row) => `${row.preconditioned} ${row.term}`).values()].map(
+    (nodes) => ({ ...nodes[0], nodes }),
+  );
 }
 
 function readRun(files) {
@@ -68,9 +79,16 @@ function readRun(files) {
 }
 
 const OPTIMIZERS = new Map([
-  ['gauss_newton', 'Gauss-Newton'], ['adam', 'Adam'], ['lbfgs', 'L-BFGS'], ['nncg', 'NNCG'],
-  ['gd', 'GD'], ['newton', 'Newton'], ['ssbroyden', 'SSBroyden'], ['soap', 'SOAP'],
+  ['gauss_newton', 'Gauss-Newton'],
+  ['adam', 'Adam'],
+  ['lbfgs', 'L-BFGS'],
+  ['nncg', 'NNCG'],
+  ['gd', 'GD'],
+  ['newton', 'Newton'],
+  ['ssbroyden', 'SSBroyden'],
+  ['soap', 'SOAP'],
 ]);
 
 /** Only the default recipe's stages have phases. */
-const stageName = (stage) => stage?.phase || (OPTIMIZERS.get(stage?.optimizer) ?? stage?.optimizer ?? '');
+const stageName = (stage) =>
+  stage?.phase || (OPTIMIZERS.get(stage?.optimizer) ?? stage?.optimizer ?? '');
