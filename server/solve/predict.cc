@@ -159,13 +159,21 @@ Points InFirstPeriod(const problem::Problem& problem, Points points) {
   return points;
 }
 
+bool InRanges(const problem::Problem& problem, const Points& points) {
+  for (int d = 0; d < points.columns; ++d) {
+    const problem::Variable& range = problem.variables[d];
+    const auto out = [&](double x) { return x < range.lower || x > range.upper; };
+    if (std::any_of(points.column(d), points.column(d) + points.count, out)) return false;
+  }
+  return true;
+}
+
 std::vector<std::string> Extrapolations(const problem::Problem& problem,
                                         std::span<const problem::Formula> formulas,
                                         const Points& points) {
-  const Points wrapped = InFirstPeriod(problem, points);
   std::vector<std::string> warnings;
   const auto look = [&](const problem::Region& region, const std::string& place) {
-    const std::vector<bool> inside = Contains(problem, region, wrapped);
+    const std::vector<bool> inside = Contains(problem, region, InFirstPeriod(problem, points));
     const int64_t outside = std::ranges::count(inside, false);
     if (outside == 0) return;
     std::string& text = warnings.emplace_back(
@@ -177,7 +185,8 @@ std::vector<std::string> Extrapolations(const problem::Problem& problem,
                       points.column(d)[first]);
     }
   };
-  look(Interior(problem), "the domain");
+  // The usual case is far quicker to tell.
+  if (problem.cut || !InRanges(problem, points)) look(Interior(problem), "the domain");
   for (int f = 0; f < problem.fields.size(); ++f) {
     const auto bound = [&](const problem::Formula& formula) {
       return IsBoundTo(problem, formula, f);
