@@ -1,5 +1,8 @@
 // The kernels on the CPU. Highway compiles this file once for each instruction set, and picks one
 // at run time.
+#include <algorithm>
+
+#include "server/kernels/contract.h"
 #include "server/kernels/launch.h"
 
 // Sizeless vectors cannot be members of a struct; the other targets add only compile time.
@@ -85,6 +88,55 @@ void RunJets(const Kernel& kernel) {
   if (const auto* k = std::get_if<Multiply>(&kernel)) Loop<T>(*k);
 }
 
+constexpr int kTileOutputs = 3;
+constexpr int kTileInputs = 4;
+
+// A tile of sums that fills the registers. At an edge it repeats the last row, and drops that.
+template <class T>
+void ContractTile(const Contraction& k, int64_t first_output, int64_t first_input) {
+  const typename Lanes<T>::Tag tag;
+  const T* left[kTileOutputs];
+  const T* right[kTileInputs];
+  hn::Vec<decltype(tag)> sums[kTileOutputs][kTileInputs];
+  PINNION_UNROLL
+  for (int o = 0; o < kTileOutputs; ++o) {
+    left[o] = static_cast<const T*>(k.left) + std::min(first_output + o, k.outputs - 1) * k.points;
+    PINNION_UNROLL
+    for (int i = 0; i < kTileInputs; ++i) sums[o][i] = hn::Zero(tag);
+  }
+  PINNION_UNROLL
+  for (int i = 0; i < kTileInputs; ++i) {
+    right[i] = static_cast<const T*>(k.right) + std::min(first_input + i, k.inputs - 1) * k.points;
+  }
+  for (int64_t n = 0; n < k.points; n += Lanes<T>::kWidth) {
+    PINNION_UNROLL
+    for (int i = 0; i < kTileInputs; ++i) {
+      const auto x = hn::LoadU(tag, right[i] + n);
+      PINNION_UNROLL
+      for (int o = 0; o < kTileOutputs; ++o) {
+        sums[o][i] = hn::MulAdd(hn::LoadU(tag, left[o] + n), x, sums[o][i]);
+      }
+    }
+  }
+  T* out = static_cast<T*>(k.out) + first_output * k.inputs + first_input;
+  PINNION_UNROLL
+  for (int o = 0; o < kTileOutputs; ++o) {
+    PINNION_UNROLL
+    for (int i = 0; i < kTileInputs; ++i) {
+      if (first_output + o >= k.outputs || first_input + i >= k.inputs) continue;
+      out[o * k.inputs + i] += hn::ReduceSum(tag, sums[o][i]);
+    }
+  }
+}
+
+void RunContraction(const Contraction& k, bool float32) {
+  for (int64_t o = 0; o < k.outputs; o += kTileOutputs) {
+    for (int64_t i = 0; i < k.inputs; i += kTileInputs) {
+      float32 ? ContractTile<float>(k, o, i) : ContractTile<double>(k, o, i);
+    }
+  }
+}
+
 HWY_FLATTEN void RunTape(const Evaluate& k) {
   for (int64_t point = 0; point < k.points; point += kLanes) {
     math::Run<kLanes>(k.code, k.count, k.registers + point, k.points);
@@ -103,8 +155,13 @@ HWY_AFTER_NAMESPACE();
 namespace pinnion::kernels {
 
 HWY_EXPORT(Run);
+HWY_EXPORT(RunContraction);
 
 void LaunchCpu(const Kernel& kernel, bool float32) { HWY_DYNAMIC_DISPATCH(Run)(kernel, float32); }
+
+void Contract(const Contraction& contraction, bool float32) {
+  HWY_DYNAMIC_DISPATCH(RunContraction)(contraction, float32);
+}
 
 }  // namespace pinnion::kernels
 #endif

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "server/loss/tasks.h"
+#include "server/model/product.h"
 
 namespace pinnion::loss {
 namespace {
@@ -178,7 +179,7 @@ class Loss::Passes {
     }
     const auto each = [&](const Task& task) {
       work(task, [&](int n, int l, const at::Tensor& adjoint, const at::Tensor& input) {
-        partials_[task.lane][n][l].matrix.addmm_(adjoint, input.t());
+        model::AddGradient(adjoint, input, partials_[task.lane][n][l].matrix);
       });
     };
     tasks_.Repeat(output, each, [&](int lane) { sums_[lane].zero_(); });

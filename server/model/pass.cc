@@ -5,28 +5,9 @@
 #include <algorithm>
 
 #include "server/model/model.h"
+#include "server/model/product.h"
 
 namespace pinnion::model {
-namespace {
-
-// BLAS is faster only if both sides of the matrix are longer.
-constexpr int64_t kNarrow = 64;
-
-void Multiply(const at::Tensor& matrix, const at::Tensor& in, const at::Tensor& out,
-              bool add = false) {
-  const int64_t outputs = matrix.size(0);
-  if (std::min(outputs, matrix.size(1)) > kNarrow) {
-    out.addmm_(matrix, in, /*beta=*/add ? 1 : 0);
-    return;
-  }
-  constexpr int kBand = kernels::Multiply::kBand;
-  kernels::Launch(TargetOf(out),
-                  kernels::Multiply{(outputs + kBand - 1) / kBand, out.size(1), outputs,
-                                    matrix.size(1), matrix.stride(0), matrix.stride(1), add,
-                                    matrix.data_ptr(), in.data_ptr(), out.data_ptr()});
-}
-
-}  // namespace
 
 std::vector<std::vector<Layer>> MakeLayers(const Architecture& architecture,
                                            const at::Tensor& flat) {

@@ -200,7 +200,7 @@ TEST(Autograd, ManyChunks) {
 
 TEST(Autograd, LayersWideEnoughForBlas) {
   const problem::Problem problem = Line("u_t + u*u_x = u_xx");
-  Compare(problem, Small(problem, Activation::kTanh, 71), 50, Fastest(), 1e-11);
+  Compare(problem, Small(problem, Activation::kTanh, 257), 20, Fastest(), 1e-11);
 }
 
 TEST(Autograd, ChebyshevPolynomial) {
