@@ -75,7 +75,8 @@ class Recipe {
     const auto entrant = std::ranges::find_if(entrants, marches);
     if (entrant == entrants.end()) return std::nullopt;
     record_.Begin("gauss_newton", "march");
-    const Integral integral = Integrate(job_, *entrant, device_, run_);
+    // A window is a few hundred numbers, and each waits for the last: no work for a GPU.
+    const Integral integral = Integrate(job_, *entrant, at::kCPU, run_);
     record_.End(integral.trainee, integral.ending);
     if (!integral.began && !std::ranges::all_of(entrants, marches)) return std::nullopt;
     return integral.estimate;
