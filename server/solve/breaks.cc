@@ -15,6 +15,8 @@ using math::Op;
 using problem::Problem;
 
 constexpr int kCells = 1024;
+// Places with strict bounds stop short of each other, by less than this share of the range.
+constexpr double kEdge = 1e-7;
 
 // A condition along a line through one of its patches. Symbol 0 is the position.
 struct Profile {
@@ -86,7 +88,8 @@ void AddSwitches(const Profile& profile, std::set<double>& places) {
 }
 
 // Whether the profiles take different values at two points that are all but the same.
-bool Jumps(std::span<const Profile> profiles, double left, double right, double share) {
+bool Jumps(std::span<const Profile> profiles, double left, double right, double span,
+           double share) {
   double least = HUGE_VAL, greatest = -HUGE_VAL;
   std::array<double, 2> sides = {NAN, NAN};
   for (const Profile& profile : profiles) {
@@ -96,7 +99,8 @@ bool Jumps(std::span<const Profile> profiles, double left, double right, double 
     }
     for (const int side : {0, 1}) {
       const double x = side ? right : left;
-      if (profile.lower < x && x < profile.upper) sides[side] = At(profile.value, x);
+      const double beyond = x + (side ? kEdge : -kEdge) * span;
+      if (profile.lower < beyond && beyond < profile.upper) sides[side] = At(profile.value, x);
     }
   }
   return std::abs(sides[0] - sides[1]) > share * (greatest - least);
@@ -113,7 +117,8 @@ bool IsPeriodic(const Problem& problem, int variable) {
 std::vector<double> InitialBreaks(const Problem& problem, int variable,
                                   std::span<const double> shift, double share) {
   const problem::Variable& range = problem.variables[variable];
-  const double margin = 1e-11 * (range.upper - range.lower);
+  const double span = range.upper - range.lower;
+  const double margin = 1e-11 * span;
   std::vector<double> breaks;
   for (int f = 0; f < problem.fields.size(); ++f) {
     const std::vector<Profile> values = Profiles(problem, variable, f, shift);
@@ -127,7 +132,8 @@ std::vector<double> InitialBreaks(const Problem& problem, int variable,
     for (const double x : places) {
       const bool seam = x == range.lower && IsPeriodic(problem, variable);
       const double left = (seam ? range.upper : x) - margin;
-      if (Jumps(values, left, x + margin, share) || Jumps(slopes, left, x + margin, share)) {
+      if (Jumps(values, left, x + margin, span, share) ||
+          Jumps(slopes, left, x + margin, span, share)) {
         breaks.push_back(x);
       }
     }

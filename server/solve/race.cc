@@ -7,6 +7,7 @@
 #include "server/loss/linearized.h"
 #include "server/loss/scales.h"
 #include "server/optim/gauss_newton.h"
+#include "server/solve/corners.h"
 #include "server/solve/integrate.h"
 #include "server/solve/march.h"
 #include "server/solve/survey.h"
@@ -106,9 +107,13 @@ struct Lane {
   absl::Status status;
 };
 
-bool IsOffScale(const Job& job, const Lane& lane) {
-  return job.spec.scaling() == v1::SCALING_AUTO &&
-         Rescale(job.problem, lane.runner.trainee.models, {.error = 1}).has_value();
+// Whether the race will be run again anyway, with other scales or with corners.
+bool NeedsRedesign(const Job& job, const Lane& lane, bool settled) {
+  const train::Trainee& trainee = lane.runner.trainee;
+  model::Architecture design = trainee.models.front().architecture;
+  return (job.spec.scaling() == v1::SCALING_AUTO &&
+          Rescale(job.problem, trainee.models, {.error = 1})) ||
+         (settled && lane.score > kUndecided && AddSingularities(job.problem, trainee, design));
 }
 
 // Solves the problem that the guesses pose, without its data, and gives the loss on fresh points.
@@ -190,8 +195,7 @@ absl::Status Race(const Job& job, const Heat& heat, at::Device device, train::Ru
     }
     std::ranges::stable_sort(lanes, {}, &Lane::score);
     const bool forward = !analysis::HasData(job.problem) && !job.problem.fields.back().fit;
-    // The race will be run again with other scales.
-    if (forward && IsOffScale(job, lanes.front())) break;
+    if (forward && lanes.size() > 1 && NeedsRedesign(job, lanes.front(), lanes.size() == 2)) break;
     const size_t least = forward && lanes.front().score > kUndecided ? 2 : 1;
     lanes.resize(std::max((lanes.size() + 1) / 2, std::min(least, lanes.size())));
     // One that is a hundred times further off than the leader does not catch up.

@@ -195,7 +195,7 @@ class Recipe {
 
   // Whether a fresh start with `design_` promises more.
   bool Redesign(Refinement& attempt, const Estimate& estimate) {
-    if (redesigns_ >= kMostRedesigns || attempt.noisy() || run_.seconds() > run_.remaining() / 2)
+    if (redesigns_ >= kMostRedesigns || attempt.noisy() || run_.seconds() > run_.remaining())
       return false;
     const train::Trainee& best = attempt.leader().trainee();
     const auto scales = job_.spec.scaling() == v1::SCALING_AUTO

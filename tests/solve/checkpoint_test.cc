@@ -260,8 +260,9 @@ TEST(From, TrainsWindowsBackwardFromAFinalCondition) {
   const std::string text =
       absl::StrCat(kLogistic, "model: {mlp: {width: 5, depth: 2, windows: 3}}");
   const Outcome first = SolveText(text, {"problem.conditions=[y(4) = 0.86]"});
-  const Outcome next = From(first, text + "\nschedule: [gauss_newton: {steps: 5, damping: 1e-12}]",
-                            {"problem.conditions=[y(4) = 1/(1 + 9*exp(-4))]"});
+  const Outcome next =
+      From(first, absl::StrCat(kLogistic, "schedule: [gauss_newton: {steps: 5, damping: 1e-12}]"),
+           {"problem.conditions=[y(4) = 1/(1 + 9*exp(-4))]"});
   EXPECT_GT(WorstError(first), 1e-3);
   EXPECT_LT(WorstError(next), 1e-5);
 }

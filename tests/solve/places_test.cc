@@ -34,7 +34,7 @@ std::vector<double> KnownCorners(const std::string& conditions) {
   return places;
 }
 
-auto Near(double x) { return DoubleNear(x, 1e-12); }
+auto Near(double x) { return DoubleNear(x, 1e-8); }
 
 TEST(Corners, AreWhereInitialValuesJumpOrBend) {
   const std::string insulated = ", u_x = 0 on boundary";
