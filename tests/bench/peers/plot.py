@@ -12,7 +12,6 @@ import pytorch_peer
 import torch
 
 ADAM_STEPS = 1000
-STRIDE = 25
 
 
 def train_peer(seconds: float) -> str:
@@ -22,10 +21,11 @@ def train_peer(seconds: float) -> str:
     exact = problems.wave_solution(test, torch)
     lines, steps, clock = [], 0, 0.0
     while clock < seconds:
+        stride = min(1 + steps // 10, 25)
         begin = time.perf_counter()
-        (solver.adam if steps < ADAM_STEPS else solver.lbfgs)(STRIDE)
+        (solver.adam if steps < ADAM_STEPS else solver.lbfgs)(stride)
         clock += time.perf_counter() - begin
-        steps += STRIDE
+        steps += stride
         error = (solver.network(test)[:, 0] - exact).norm() / exact.norm()
         lines.append(f"{clock},{error.item()}\n")
     return "".join(lines)

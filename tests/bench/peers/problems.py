@@ -54,7 +54,8 @@ class Box:
         self.random = np.random.default_rng(0)
 
     def inside(self, count: int) -> Floats:
-        return self.random.uniform(*self.bounds.T, (count, 2)).astype(self.dtype)
+        lower, upper = self.bounds.T
+        return np.asarray(lower + (upper - lower) * self.random.random((count, 2)), self.dtype)
 
     def faces(self, axis: int, *ends: int) -> Floats:
         """The same points on each face in turn."""
