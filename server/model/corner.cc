@@ -21,7 +21,9 @@ Expr Offset(const Corner& corner, const Expr& a, int half_waves) {
 Expr SquaredDistance(const Corner& corner, const Expr& a, const Expr& b) {
   const Expr x = Offset(corner, a, 1);
   const Expr y = (b - corner.at[1]) / corner.unit[1];
-  return x * x + (corner.diffusive ? Apply(math::Op::kAbs, y) : y * y) + 1e-30;
+  // It is never zero. A vertex lies 5e-14 from its corner, and its direction must still be a unit
+  // vector to rounding: an expansion goes wild a hair away from the inputs that it has seen.
+  return x * x + (corner.diffusive ? Apply(math::Op::kAbs, y) + 1e-30 : y * y + 1e-50);
 }
 
 std::vector<Expr> PolarFeatures(const Corner& corner, const Expr& a, const Expr& b) {

@@ -35,7 +35,8 @@ std::vector<int> Space(const Problem& problem) {
 }
 
 // A corner of a patch's box, if it is on the boundary. It is put just outside, so that the very
-// point has a direction that the network knows.
+// point has a direction that the network knows: along the patch if that is an edge, since a value
+// given there is held far more firmly than the faded equations hold one inside.
 std::optional<Corner> Vertex(const Problem& problem, const Patch& patch, Corner corner) {
   const auto [a, b] = corner.variables;
   corner.unit = {Span(problem, a), Span(problem, b)};
@@ -53,6 +54,13 @@ std::optional<Corner> Vertex(const Problem& problem, const Patch& patch, Corner 
   const std::vector<bool> inside = Contains(problem, Interior(problem), ring, 0);
   const auto count = std::ranges::count(inside, true);
   if (count == 0 || count == kDirections) return std::nullopt;
+  const auto flat = [&](int d) { return patch.lower[d] == patch.upper[d]; };
+  if (flat(a) != flat(b)) {
+    const int i = flat(a);
+    corner.at[i] +=
+        (corner.at[i] == patch.lower[corner.variables[i]] ? -5e-14 : 5e-14) * corner.unit[i];
+    return corner;
+  }
   for (int k = 0; k < kDirections; ++k) {
     for (const int i : {0, 1}) corner.at[i] -= 1e-14 * inside[k] * corner.unit[i] * direction(k, i);
   }
@@ -162,8 +170,19 @@ std::vector<Corner> RoughStarts(const Problem& problem, std::span<const double> 
 
 std::vector<Corner> Candidates(const Problem& problem, std::span<const double> shift) {
   std::vector<Corner> corners = RoughStarts(problem, shift, 1e-8);
-  for (const problem::Region& region : problem.regions) {
-    for (const Patch& patch : region.patches) AddCandidates(problem, patch, shift, corners);
+  const auto gives_value = [](const problem::Term& term) {
+    return term.kind == problem::TermKind::kCondition &&
+           std::ranges::all_of(term.residual.inputs,
+                               [](const auto& in) { return in.order == problem::Order{}; });
+  };
+  // The first patch to end at a vertex decides the value there.
+  for (const bool values : {true, false}) {
+    for (const problem::Term& term : problem.terms) {
+      if (gives_value(term) != values) continue;
+      for (const Patch& patch : problem.regions[term.region].patches) {
+        AddCandidates(problem, patch, shift, corners);
+      }
+    }
   }
   return corners;
 }

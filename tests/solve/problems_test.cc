@@ -53,6 +53,7 @@ stop: {tolerance: 1e-5}
   EXPECT_EQ(outcome.summary.verdict(), v1::VERDICT_CONVERGED);
   EXPECT_LT(WorstError(outcome), 1e-5);
   EXPECT_NEAR(Predicted(outcome, "u", "x,y\n0.001,0.001\n"), 0.5, 1e-4);
+  EXPECT_NEAR(Predicted(outcome, "u", "x,y\n0,0\n"), 1, 1e-4);  // Along the first edge.
   EXPECT_NEAR(Predicted(outcome, "u_x", "x,y\n0.01,0.01\n"), 100 / std::numbers::pi, 1e-2);
 }
 
