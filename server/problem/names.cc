@@ -249,8 +249,9 @@ void Translator::RefuseUnknownName(const Syntax& name) const {
     const std::string& u = field.name;
     if (text == "Δ" + u) Refuse(name.begin, unknown, "; write laplace(", u, ")");
     if (text == "d" + u || text == "d2" + u || text == "d") {
-      Refuse(name.begin, unknown, "; write a derivative as ", u, "_", scope_.variables[0],
-             " or diff(", u, ", ", scope_.variables[0], ")");
+      const std::string& x = scope_.variables[0];
+      Refuse(name.begin, unknown, "; write a derivative in ", x, " as ", u, "_", x, " or diff(", u,
+             ", ", x, ")", scope_.variables.size() > 1 ? ", and likewise in another variable" : "");
     }
     if (text.starts_with(u + "_")) {
       Refuse(name.begin, unknown, "; a derivative's subscript is made of the variables (",
