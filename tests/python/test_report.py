@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -142,7 +143,7 @@ def test_an_inverse_problem_shows_its_data(cli, run, show, chromium, tmp_path):
     np.testing.assert_allclose(data["y"], measured)
     misfit = (np.interp(t, fit["x"], fit["y"]) - measured) / 0.01
     np.testing.assert_allclose(drawn["(fit − data) / σ"][0]["y"], misfit, atol=1e-3)
-    assert "fitted k" in text(chromium)
+    assert re.search(r"fitted k\s+[01]\.\d{4} ± 0\.00\d\d\n", text(chromium))
 
 
 def test_a_sweep_has_the_papers_figures(cli, run, show, chromium, tmp_path):

@@ -129,7 +129,8 @@ function fieldSections(view, layers, references) {
 
 /** A row for each field, on one scale. */
 function stagesSection(view, layers, stages) {
-  const staged = layers.filter((layer) => layer.stage !== undefined && layer.free.length);
+  const unchanged = ({ kind, values }) => kind === 'change' && !values.some(Boolean);
+  const staged = layers.filter((l) => l.stage !== undefined && l.free.length && !unchanged(l));
   const rows = [...groupBy(staged, ({ name }) => name).values()].map((row) => {
     const colors = logColors(row.flatMap(({ values }) => [...values]));
     const element = figures(

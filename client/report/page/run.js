@@ -25,6 +25,9 @@ function verdictBox(run) {
 /** To the digit that its standard error leaves sure, and one more. */
 function estimate(value, error) {
   if (value == null) return '–';
+  const places = 1 - Math.floor(Math.log10(error));
+  if (places >= 0 && places <= 6 && Math.abs(value) < 1e6)
+    return [el('span.whole', minus(value.toFixed(places))), ' ± ', error.toFixed(places)];
   const sure =
     error > 0 && value
       ? Math.floor(Math.log10(Math.abs(value))) - Math.floor(Math.log10(error))
