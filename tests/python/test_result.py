@@ -66,6 +66,21 @@ def test_bad_points_are_refused(plate, points, words):
         plate(**points)
 
 
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda result: result("u", x=1), r'result.eval\("u"'),
+        (lambda result: result.eval(["u", "v"], 1, 1, 1), "an argument of its own"),
+        (lambda result: result.plot(["u", "v"]), "an argument of its own"),
+        (lambda result: result.grid("u"), "number of nodes first"),
+        (lambda result: result.at_stage(-9), "no stage -9"),
+    ],
+)
+def test_a_misplaced_argument_is_explained(plate, call, words):
+    with pytest.raises(pinnion.BadInput, match=words):
+        call(plate)
+
+
 def test_a_point_outside_the_domain_warns(plate):
     with pytest.warns(pinnion.PinnionWarning, match="outside the domain"):
         plate(0, 0, 0)

@@ -65,6 +65,17 @@ def test_dicts_blocks_of_text_and_numpy_scalars_read_as_their_lines_do():
     assert "u(2*L) = 0" in repr(plan)
 
 
+def test_commas_separate_unknowns_and_a_dict_gives_references():
+    plan = pinnion.check(
+        domain={"x": (0, 1), "y": (0, 1)},
+        unknowns="u, a(x, y), v",
+        equations=["u = x", "a = y", "v = u"],
+        reference={"u": "x", "a": "y"},
+    )
+    assert plan.spec.problem.unknowns == ["u", "a(x, y)", "v"]
+    assert plan.spec.problem.reference == ["u = x", "a = y"]
+
+
 def test_keywords_change_a_job_file(tmp_path):
     job = tmp_path / "job.yaml"
     job.write_text(FILE, encoding="utf-8-sig", newline="\r\n")
@@ -88,6 +99,12 @@ def test_a_mistake_gets_the_command_lines_message(tmp_path, cli):
         ({"equation": "u = 1"}, TypeError, "did you mean `equations`"),
         ({"tolerance": 1e-3}, TypeError, "write stop="),
         ({"domain": {"x": 1}}, pinnion.BadInput, "a dict such as"),
+        ({"domain": (0, 1)}, pinnion.BadInput, "a dict such as"),
+        ({"parameters": {"k": 1}}, pinnion.BadInput, "a constant goes in `define`"),
+        ({"conditions": "u(0) = gg"}, pinnion.BadInput, "^conditions: unknown name `gg`"),
+        ({"stop": {"second": 1}}, pinnion.BadInput, "^stop: "),
+        ({"job": "u'' = -1"}, pinnion.BadInput, "as equations="),
+        ({"job": BAR}, TypeError, "by keywords"),
         ({"data": np.ones((3, 2))}, pinnion.BadInput, "named columns"),
         ({"data": {"x": POINTS, "u": VALUES[:, None]}}, pinnion.BadInput, "one shape"),
         ({"data": {"x": POINTS, "u": VALUES * 1j}}, pinnion.BadInput, "`u` are not real"),

@@ -46,6 +46,8 @@ class Model:
     def at(
         self, expressions: Sequence[str], ordered: Sequence[Any], named: Mapping[str, Any]
     ) -> Any:
+        if text := next((item for item in ordered if isinstance(item, str)), None):
+            raise BadInput(f'points are numbers; for an expression, use result.eval("{text}", ...)')
         columns = self.columns(dict(zip(self.variables, ordered, strict=False)) | dict(named))
         if len(columns) < len(ordered) + len(named):
             raise BadInput(f"give each variable once: the variables are {self._listed()}")
@@ -57,7 +59,7 @@ class Model:
             shapes = ", ".join(f"`{name}` {column.shape}" for name, column in columns.items())
             raise BadInput(f"the points' shapes do not broadcast: {shapes}") from None
         packed = {name: _pack(np.broadcast_to(column, shape)) for name, column in columns.items()}
-        request = PredictRequest(expressions=expressions, packed_points=True)
+        request = PredictRequest(expressions=_texts(expressions), packed_points=True)
         first, table = self._predict(request, packed)
         values = [column.reshape(shape)[()] for column in table[len(columns) :]]
         if len(values) == 1:
@@ -71,7 +73,8 @@ class Model:
             nodes.setdefault(name, np.linspace(variable.lower, variable.upper, side))
         nodes = {name: nodes[name] for name in self.variables}
         packed = {name: _pack(column) for name, column in nodes.items()}
-        first, table = self._predict(PredictRequest(expressions=expressions, grid=2), packed)
+        request = PredictRequest(expressions=_texts(expressions), grid=2)
+        first, table = self._predict(request, packed)
         # The server leaves out the rows that are outside the domain.
         where = tuple(map(np.searchsorted, nodes.values(), table))
         values = {}
@@ -121,6 +124,16 @@ class Model:
         for warning in first.warnings:
             warn(warning)
         return first, table
+
+
+def _texts(expressions: Sequence[str]) -> Sequence[str]:
+    for text in expressions:
+        if not isinstance(text, str):
+            raise BadInput(
+                f"an expression is a string, not a {type(text).__name__}: give each as an argument "
+                'of its own, and variables by name, as in ("u", "u_x", t=0.5)'
+            )
+    return expressions
 
 
 def _pack(column: Array) -> bytes:

@@ -28,7 +28,7 @@ class Options(TypedDict, total=False):
     data: Any
     """A data frame, a dict of arrays, a CSV file or a `Data`; or a list of them."""
     reference: Any
-    """A formula, or a table as for `data`; or a list of them."""
+    """A formula, a dict of formulas, or a table as for `data`; or a list of them."""
     time: str
 
     name: str

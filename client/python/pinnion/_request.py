@@ -5,7 +5,8 @@ import json
 import os
 import re
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from pinnion.v1.spec_pb2 import JobSpec, ProblemSpec, Stop
 _PROBLEM_KEYS = list(ProblemSpec.DESCRIPTOR.fields_by_name)
 _JOB_KEYS = [key for key in JobSpec.DESCRIPTOR.fields_by_name if key != "problem"]
 _KEYWORDS = [*_PROBLEM_KEYS, *_JOB_KEYS, "set", "start", "label", "priority", "request_id"]
+_RANGES = ("domain", "parameters")
 
 # Only so that the wrong file is not read to its end. The server has the limit that users meet.
 _MAX_JOB_BYTES = 4 << 20
@@ -43,6 +45,11 @@ class Request:
         self._typed: list[str] = []  # The keywords' lines that may name files.
         self._source = api.JobSource()
         if job is not None:
+            if not isinstance(job, str | os.PathLike):
+                raise TypeError(
+                    f"`job` is a job file's path, not a {type(job).__name__}; give a problem "
+                    "by keywords: domain=..., unknowns=..., equations=..., or **a_dict"
+                )
             self._folder = Path(job).expanduser().parent
             self._source = api.JobSource(text=_read_job(job), file_name=printable(os.fspath(job)))
         elif self._start is not None and "domain" not in given:
@@ -64,7 +71,8 @@ class Request:
     def check(self, caller: Caller, sets: Iterable[str] = ()) -> api.CheckJobResponse:
         source, files = self._with_inputs(caller, sets)
         request = api.CheckJobRequest(source=source)
-        checked: api.CheckJobResponse = caller.call("CheckJob", request, files)
+        with self._placing_mistakes():
+            checked: api.CheckJobResponse = caller.call("CheckJob", request, files)
         return checked
 
     def submit(self, caller: Caller, sets: Iterable[str] = ()) -> api.SubmitJobResponse:
@@ -79,8 +87,21 @@ class Request:
         if self._start is not None:
             request.from_file = MODEL
             files[MODEL] = self._start.file(MODEL)
-        queued: api.SubmitJobResponse = caller.call("SubmitJob", request, files)
+        with self._placing_mistakes():
+            queued: api.SubmitJobResponse = caller.call("SubmitJob", request, files)
         return queued
+
+    @contextmanager
+    def _placing_mistakes(self) -> Iterator[None]:
+        """Names the keyword, where the server names a line of text that the user never saw."""
+        try:
+            yield
+        except BadInput as error:
+            place = re.match(r"job:(\d+):\d+:", str(error))
+            if place and not self._source.file_name:
+                keyword = _keyword_at(self._source.text, int(place[1]))
+                error.args = (f"{keyword}:{str(error)[place.end() :]}",)
+            raise
 
     def _with_inputs(
         self, caller: Caller, sets: Iterable[str]
@@ -88,7 +109,8 @@ class Request:
         source = api.JobSource()
         source.CopyFrom(self._source)
         source.sets.extend(sets)
-        needed = caller.call("ListInputs", api.ListInputsRequest(source=source)).inputs
+        with self._placing_mistakes():
+            needed = caller.call("ListInputs", api.ListInputsRequest(source=source)).inputs
         return source, {file.name: self._input(file.name, source) for file in needed}
 
     def _input(self, name: str, source: api.JobSource) -> bytes:
@@ -115,6 +137,10 @@ class Request:
             return [line for table in _listed(value) for line in self._table_lines(key, table)]
         if isinstance(value, Mapping):
             return [_line(key, name, entry) for name, entry in value.items()]
+        if key == "unknowns" and isinstance(value, str):
+            value = re.sub(r",(?![^(]*\))", "\n", value)  # But not the comma of a(x, y).
+        if key in _RANGES and isinstance(value, list | tuple) and value and not _all_text(value):
+            raise _misshapen(key)
         return _split(value) if isinstance(value, str) else value
 
     def _table_lines(self, key: str, table: Any) -> list[str]:
@@ -124,6 +150,8 @@ class Request:
         if isinstance(table, str):
             self._typed += _split(table)
             return _split(table)
+        if key == "reference" and isinstance(table, Mapping) and _all_text(table.values()):
+            return [f"{name} = {formula}" for name, formula in table.items()]
         is_file = isinstance(table, os.PathLike)
         # Errors name the table, and a line of a job must take that name for a file's.
         stem = re.sub(r"\W", "_", Path(table).stem) if is_file else key
@@ -157,10 +185,30 @@ def _unknown(keyword: str) -> str:
 def _line(key: str, name: str, entry: Any) -> str:
     if key in ("define", "fit"):
         return f"{name} = {_text(entry)}"
-    if key in ("domain", "parameters") and not isinstance(entry, str) and np.shape(entry) == (2,):
+    if key in _RANGES and not isinstance(entry, str) and np.shape(entry) == (2,):
         return f"{_text(entry[0])} <= {name} <= {_text(entry[1])}"
-    ranges = ', or a dict such as {"x": (0, 1)}' if key in ("domain", "parameters") else ""
-    raise BadInput(f"`{key}` takes a string or a list of strings{ranges}")
+    raise _misshapen(key)
+
+
+def _misshapen(key: str) -> BadInput:
+    ranges = ', or a dict such as {"x": (0, 1)}' if key in _RANGES else ""
+    constants = ". It is for ranges: a constant goes in `define`" if key == "parameters" else ""
+    return BadInput(f"`{key}` takes a string or a list of strings{ranges}{constants}")
+
+
+def _keyword_at(text: str, line: int) -> str:
+    """The keyword that a line of a job's JSON came from, by the depth of its indentation."""
+    keyword, in_problem = "job", False
+    for row in text.split("\n")[:line]:
+        if key := re.match(r' "(\w+)":', row):
+            keyword, in_problem = key[1], key[1] == "problem"
+        elif in_problem and (key := re.match(r'  "(\w+)":', row)):
+            keyword = key[1]
+    return keyword
+
+
+def _all_text(values: Iterable[Any]) -> bool:
+    return {isinstance(value, str) for value in values} == {True}
 
 
 def _listed(value: Any) -> list[Any]:
@@ -195,6 +243,8 @@ def _read(path: Path, most: int = -1) -> bytes:
 
 
 def _read_job(path: StrPath) -> str:
+    if isinstance(path, str) and "=" in path and not os.path.exists(os.path.expanduser(path)):
+        raise BadInput(f"there is no job file `{path}`; give an equation as equations=...")
     data = _read(Path(path), _MAX_JOB_BYTES + 1)
     if len(data) > _MAX_JOB_BYTES:
         raise BadInput(f"{path} is too large to be a job file")

@@ -57,6 +57,8 @@ class Result:
 
         A keyword gives one variable's nodes. Values are NaN outside the domain.
         """
+        if isinstance(side, str):
+            raise BadInput(f'give the number of nodes first: result.grid(101, "{side}")')
         return self._model.grid(expressions, side, nodes)
 
     def plot(self, /, *expressions: str, ax: Axes | None = None, **fixed: ArrayLike) -> Axes:
@@ -78,6 +80,8 @@ class Result:
 
     def at_stage(self, stage: int) -> Result:
         """The same result, with the weights at the end of a stage, counted from 0."""
+        if stage < -len(self.stages):
+            raise BadInput(f"there is no stage {stage}: this job ran {len(self.stages)}")
         return Result(self._files, self._caller, stage + len(self.stages) if stage < 0 else stage)
 
     def save(self, folder: StrPath, *, overwrite: bool = False) -> None:
