@@ -33,6 +33,8 @@ std::string_view Rows::Next(std::span<const double> values) {
     char digits[32];
     if (json_ && !std::isfinite(value)) {
       text_ += "null";
+    } else if (std::isnan(value)) {
+      text_ += "nan";  // Its sign means nothing.
     } else {
       text_.append(
           digits,

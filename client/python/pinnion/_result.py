@@ -209,7 +209,9 @@ def write_report(results: Sequence[Result], path: StrPath) -> None:
         folders = [Path(scratch, f"run-{number + 1}") for number in range(len(results))]
         for folder, result in zip(folders, results, strict=True):
             result.save(folder)
-        _program.run("report", *map(str, folders), f"--out={Path(path).expanduser()}")
+        page = Path(path).expanduser()
+        page.parent.mkdir(parents=True, exist_ok=True)
+        _program.run("report", *map(str, folders), f"--out={page}")
 
 
 def _number(value: float | None) -> float:
