@@ -126,7 +126,7 @@ absl::StatusOr<std::string> Refinement::Go(const Review& review) {
 
     const bool gained = Gain(1) > 2;
     idle_ = !gained && size_ >= MostExpansionWeights() ? idle_ + 1 : 0;
-    size_ = std::min<double>(size_ * kLarger, most_weights_);
+    if (idle_ < 2) size_ = std::min<double>(size_ * kLarger, most_weights_);
     if (std::string reason = review(); !reason.empty()) return reason;
     if (leader_.loss() < rounding && (!gained || leader_.loss() < rounding / 1e4)) break;
   }
@@ -162,10 +162,10 @@ void Refinement::Reserve(int anchors) {
 // As near `size_` weights as time and memory allow; 0 if they do not.
 int Refinement::Anchors() {
   Reserve(0);
-  int anchors = std::min<int64_t>(std::lround(size_ / Weights()), most_weights_ / Weights());
+  const int most = std::min<int64_t>(most_weights_ / Weights(), model::kMaxAnchors);
+  int anchors = std::min<int64_t>(std::lround(size_ / Weights()), most);
   // With no time for a larger round after this one, this one takes what there is.
-  while (anchors >= 2 && (anchors + 1) * Weights() <= most_weights_ &&
-         3.5 * RoundSeconds(anchors) > run_.remaining() &&
+  while (anchors >= 2 && anchors < most && 3.5 * RoundSeconds(anchors) > run_.remaining() &&
          RoundSeconds(anchors + 1) < kLastRound * run_.remaining()) {
     ++anchors;
   }

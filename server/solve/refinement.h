@@ -55,7 +55,7 @@ class Refinement {
   int64_t most_weights_;
   double size_;                 // The weights that this round's expansion should have.
   std::vector<double> losses_;  // The leader's, before each round.
-  int idle_ = 0;                // Rounds at the largest size that have gained little.
+  int idle_ = 0;                // Large rounds in a row that have gained little.
   bool stalled_ = false;
   bool out_of_time_ = false;
   bool undamped_leads_ = false;
