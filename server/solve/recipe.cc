@@ -4,6 +4,7 @@
 #include <list>
 
 #include "server/analysis/error_basis.h"
+#include "server/problem/notes.h"
 #include "server/solve/corners.h"
 #include "server/solve/integrate.h"
 #include "server/solve/noise.h"
@@ -219,6 +220,8 @@ class Recipe {
       return kNoisy;
     }
     if (attempt.rounds() < 3) return "";
+    // No number of digits would make the answer one to trust.
+    if (problem::IsIllPosed(job_.problem)) return "the problem is ill-posed";
     const auto ahead = [&](Refinement& other) {
       return other.leader().Error() < std::min(estimate.error, 0.3) / 2;
     };
@@ -230,9 +233,13 @@ class Recipe {
           attempt.noisy() || (leader.loss() < 1e-10 && !loss::CanMarch(job_.problem));
       return patient || solved ? "the solution is not unique" : kNowhere;
     }
-    if (attempt.Gain(2) > 10 || (estimate.error < 0.05 && !estimate.stuck)) return "";
+    const bool level = attempt.rounds() > 3 && attempt.Gain(3) < 1.2;
+    // Terms that contradict each other only slightly leave a small error, but a loss that is level.
+    const bool stuck =
+        estimate.stuck || (level && estimate.error > 1e-3 && !analysis::HasData(job_.problem));
+    if (attempt.Gain(2) > 10 || (estimate.error < 0.05 && !stuck)) return "";
     if (!patient) return kNowhere;
-    return attempt.rounds() > 3 && attempt.Gain(3) < 1.2 ? kStalled : "";
+    return level ? kStalled : "";
   }
 
   const Job& job_;
