@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "server/analysis/error_basis.h"
 #include "server/loss/counts.h"
+#include "server/loss/linearized.h"
 #include "server/optim/gauss_newton.h"
 #include "server/solve/footprint.h"
 
@@ -236,7 +238,12 @@ void Refinement::Expand(int anchors) {
     return;
   }
   const double damped = Fit(anchors, true);
-  if (!(damped < leader_.network_loss() / 4) || !Done().empty() || --rest_ >= 0) return;
+  // A linear problem that is still far off has a weak mode, such as a level that hardly anything
+  // fixes, and damping holds that back.
+  const bool held_back = rounds() == 1 && damped > 1e-4 && loss::IsLinear(job_.problem) &&
+                         !analysis::HasData(job_.problem);
+  if (!(held_back || damped < leader_.network_loss() / 4) || !Done().empty() || --rest_ >= 0)
+    return;
   const double undamped = Fit(anchors, false);
   undamped_leads_ = undamped < damped / 3;
   if (undamped > 10 * damped) rest_ = ++wild_fits_;
